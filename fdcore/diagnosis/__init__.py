@@ -1,0 +1,1 @@
+"""Rules that judge one recording: severity, bearings, rotors and gears."""

@@ -1,0 +1,121 @@
+"""What the rules say about one recording."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+# Raise this whenever a change to the rules can change a verdict, so that stored ones are recomputed.
+RULES_VERSION = 1
+
+
+class Status(StrEnum):
+    """Members run from least to most in need of attention."""
+
+    OK = "ok"
+    STOPPED = "stopped"
+    UNKNOWN = "unknown"
+    WATCH = "watch"
+    ALERT = "alert"
+    DANGER = "danger"
+
+    @property
+    def rank(self) -> int:
+        return _RANKS[self]
+
+
+_RANKS = {status: rank for rank, status in enumerate(Status)}
+
+
+class Fault(StrEnum):
+    HEALTHY = "healthy"
+    OUTER_RACE = "outer_race"
+    INNER_RACE = "inner_race"
+    ROLLING_ELEMENT = "rolling_element"
+    CAGE = "cage"
+    BEARING = "bearing"
+    UNBALANCE = "unbalance"
+    MISALIGNMENT = "misalignment"
+    LOOSENESS = "looseness"
+    RUB = "rub"
+    GEAR = "gear"
+    UNKNOWN = "unknown"
+
+    @property
+    def words(self) -> str:
+        """The fault as a technician says it."""
+        return _FAULT_WORDS.get(self, self.capitalize())
+
+
+_FAULT_WORDS = {
+    Fault.HEALTHY: "No fault found",
+    Fault.OUTER_RACE: "Bearing outer race",
+    Fault.INNER_RACE: "Bearing inner race",
+    Fault.ROLLING_ELEMENT: "Bearing rolling element",
+    Fault.CAGE: "Bearing cage",
+    Fault.BEARING: "Bearing, part not known",
+    Fault.GEAR: "Gear damage",
+    Fault.UNKNOWN: "Cause not known",
+}
+
+
+class Check(StrEnum):
+    QUALITY = "quality"
+    SPEED = "speed"
+    LEVEL = "level"
+    BEARING = "bearing"
+    ROTOR = "rotor"
+    GEAR = "gear"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One observation. Status `unknown` marks a check that could not be made, and `action` is then the remedy.
+
+    `fault` is what the evidence points to. It becomes the verdict's fault only at `alert` or `danger`.
+    """
+
+    check: Check
+    status: Status
+    text: str
+    action: str = ""
+    fault: Fault | None = None
+
+
+@dataclass(frozen=True)
+class Indicators:
+    """Figures to trend; None where the recording cannot give one.
+
+    `rms` is in the signal's own unit, with the mean removed. The `accel` and `envelope` levels are in m/s², or in the
+    signal's arbitrary unit when it is uncalibrated. A `depth` is the modulation of the envelope at that defect's
+    frequencies, as a fraction of the mean envelope.
+    """
+
+    rms: float | None = None
+    velocity_mm_s: float | None = None
+    accel_rms: float | None = None
+    accel_peak: float | None = None
+    crest_factor: float | None = None
+    kurtosis: float | None = None
+    envelope_rms: float | None = None
+    shaft_hz: float | None = None
+    outer_race_depth: float | None = None
+    inner_race_depth: float | None = None
+    rolling_element_depth: float | None = None
+    cage_depth: float | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`findings` run from most to least pressing; `summary` and `action` come from the one that set the status.
+
+    `health` is 0 to 100, and None when the status is `unknown`.
+    """
+
+    status: Status
+    fault: Fault
+    health: int | None
+    summary: str
+    action: str
+    iso_zone: str | None
+    indicators: Indicators
+    findings: tuple[Finding, ...]
+    rules_version: int = RULES_VERSION

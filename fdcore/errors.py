@@ -1,0 +1,21 @@
+"""Errors that a user can act on. Each message says what is wrong and what to do next."""
+
+
+class FdError(Exception):
+    """The root of every expected failure. Anything else is a bug."""
+
+
+class BadSetting(FdError):
+    """A rate, unit, speed, name or other setting is missing or impossible."""
+
+
+class UnreadableFile(FdError):
+    """A file is missing, damaged, ambiguous or not a vibration waveform."""
+
+
+class NotFound(FdError):
+    """No machine, point, recording or bearing goes by that name."""
+
+
+class StoreError(FdError):
+    """The workspace cannot be opened, read or written."""

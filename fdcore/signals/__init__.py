@@ -1,0 +1,1 @@
+"""Signals, units, spectra, quality checks and the simulator."""
