@@ -1,0 +1,70 @@
+"""One channel as a file gives it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from fdcore.errors import BadSetting
+from fdcore.readers.names import fold, split_unit
+from fdcore.signals.units import Unit
+
+
+@dataclass(frozen=True, eq=False)
+class Channel:
+    """`values` (n_samples,) are as the file holds them, with NaN for a missing sample. None means "not in the file".
+
+    `gaps` lists the samples that follow a jump in the file's clock, and `notes` what the user must be told.
+    `rate_tolerance` is the fraction by which the true rate may differ from `rate_hz`. `other_unit` is the file's
+    unit when that is not one of vibration, such as `V` or `counts`.
+    """
+
+    name: str
+    values: np.ndarray
+    rate_hz: float | None = None
+    unit: Unit | None = None
+    taken_at: datetime | None = None
+    rpm: float | None = None
+    gaps: tuple[int, ...] = ()
+    notes: tuple[str, ...] = ()
+    rate_tolerance: float = 1e-3
+    other_unit: str | None = None
+
+
+def default_name(number: int) -> str:
+    return f"channel {number}"
+
+
+def as_samples(values: np.ndarray) -> np.ndarray:
+    """Contiguous float32, or float64 where float32's 24 bits would be spent on an offset. Infinity becomes NaN."""
+    low, high = _extremes(values)
+    if np.isinf(low) or np.isinf(high):
+        values = np.where(np.isinf(values), np.nan, values)
+        low, high = _extremes(values)
+    peak = max(abs(low), abs(high))
+    needs_double = values.dtype != np.float32 and (peak > 1e30 or 0 < high - low < peak / 256 or 0 < peak < 1e-30)
+    return np.require(values, np.float64 if needs_double else np.float32, ["C", "W"])
+
+
+def _extremes(values: np.ndarray) -> tuple[float, float]:
+    return float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+
+
+def select_channels(channels: Sequence[Channel], wanted: str | None) -> list[Channel]:
+    """The channel with that name or that number (from 1), or all of them for None."""
+    if wanted is None or not (wanted := wanted.strip()):
+        return list(channels)
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(channels):
+        return [channels[int(wanted) - 1]]
+    spellings = {fold(wanted), fold(split_unit(wanted)[0])}
+    found = (
+        [channel for channel in channels if channel.name == wanted]
+        or [channel for channel in channels if fold(channel.name) in spellings]
+        or [channel for channel in channels if fold(channel.name.rpartition(".")[2]) in spellings]
+    )
+    if len(found) == 1:
+        return found
+    listed = ", ".join(f"{number} ({channel.name})" for number, channel in enumerate(channels, 1))
+    problem = "More than one channel is called" if found else "The file has no channel"
+    raise BadSetting(f"{problem} {wanted!r}. Choose by number or name from: {listed}.")

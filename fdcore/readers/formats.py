@@ -1,0 +1,84 @@
+"""The table of file formats, and the one path by which every recording is read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path, PurePath
+
+from fdcore.errors import UnreadableFile
+from fdcore.readers.channel import Channel
+from fdcore.readers.limits import check_bytes
+from fdcore.readers.times import time_in_name
+
+
+@dataclass(frozen=True)
+class Format:
+    """`module` has `read(data: bytes) -> list[Channel]`. It loads on first use, and its libraries with it."""
+
+    module: str
+    extensions: tuple[str, ...]
+    signatures: tuple[bytes, ...] = ()
+
+
+_TEXT = Format("text", (".csv", ".tsv", ".txt", ".dat", ".asc"))
+FORMATS = (
+    _TEXT,
+    Format("audio", (".wav", ".flac"), (b"RIFF", b"RIFX", b"RF64", b"fLaC")),
+    Format("matlab", (".mat",), (b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT")),
+    Format("npy", (".npy", ".npz"), (b"\x93NUMPY",)),
+)
+EXTENSIONS = tuple(extension for known in FORMATS for extension in known.extensions)
+
+# Any other ending is tried as text, since loggers invent their own. Some of these would pass for it and be misread.
+_NOT_READ = (".xlsx", ".xls", ".ods", ".parquet", ".tdms", ".lvm", ".uff", ".unv", ".zip", ".json", ".xml", ".mp3")
+
+
+def read(path: Path) -> list[Channel]:
+    """Every signal channel of a file, in the file's order. Raises `UnreadableFile`."""
+    return read_bytes(load(path), path.name)
+
+
+def read_bytes(data: bytes, name: str) -> list[Channel]:
+    """Like `read`, for an upload. `name` may give the format and the time of the recording."""
+    with naming(name):
+        check_bytes(len(data))
+        channels: list[Channel] = import_module(f"fdcore.readers.{_format_of(data, name).module}").read(data)
+    named_at = time_in_name(PurePath(name).name)
+    return [replace(channel, taken_at=channel.taken_at or named_at) for channel in channels]
+
+
+def load(path: Path) -> bytes:
+    with naming(str(path)):
+        if path.is_dir():
+            raise UnreadableFile("This is a folder. Name a file in it.")
+        try:
+            if size := path.stat().st_size:
+                check_bytes(size)
+            return path.read_bytes()
+        except FileNotFoundError:
+            raise UnreadableFile("There is no such file. Check the name and the folder.") from None
+        except OSError as error:
+            raise UnreadableFile(f"It cannot be opened ({error.strerror}). Check that you may read it.") from None
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Put the file's name in front of what goes wrong with it."""
+    try:
+        yield
+    except UnreadableFile as error:
+        raise UnreadableFile(f"{name}: {error}") from error.__cause__
+    except MemoryError:
+        raise UnreadableFile(f"{name}: It does not fit in this computer's memory. Split it.") from None
+
+
+def _format_of(data: bytes, name: str) -> Format:
+    """The content counts for more than the name, which people change."""
+    extension = PurePath(name).suffix.lower()
+    for known in FORMATS:
+        if data.startswith(known.signatures):
+            return known
+    if extension in _NOT_READ:
+        raise UnreadableFile(f"{extension} files cannot be read. Export the waveform as CSV, WAV or MAT.")
+    return next((known for known in FORMATS if extension in known.extensions), _TEXT)

@@ -1,0 +1,148 @@
+"""Manifests: one row of settings for each file or channel."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from fdcore.errors import BadSetting, UnreadableFile
+from fdcore.readers.formats import load, naming
+from fdcore.readers.limits import check_bytes
+from fdcore.readers.names import bare_unit, fold, hertz_in, is_rpm
+from fdcore.readers.numbers import USUAL_RATES_HZ, USUAL_RPM, parse_number, split_quantity
+from fdcore.readers.settings import Settings
+from fdcore.readers.sheet import Sheet, read_sheet
+from fdcore.readers.times import day_comes_first, parse_time
+from fdcore.signals.units import parse_unit
+
+_ORDERS = ("bpfo", "bpfi", "bsf", "ftf")
+_LABELS = ("label", "severity")
+_NAMES = ("file", *(field.name for field in fields(Settings) if field.name != "orders"), *_ORDERS)
+_OTHER_HEADINGS = {
+    "file": "filename filepath",
+    "machine": "machinename",
+    "point": "measurementpoint measuringpoint",
+    "taken_at": "timestamp datetime recordedat date",
+    "time": "time",
+    "rate_hz": "rate samplerate samplingrate sampleratehz samplingratehz samplingfrequency samplingfrequencyhz fs fshz",
+    "unit": "units",
+    "rpm": "speedrpm shaftrpm",
+    "vanes": "blades",
+}
+_COLUMNS = {fold(name): name for name in _NAMES} | {
+    heading: name for name, headings in _OTHER_HEADINGS.items() for heading in headings.split()
+}
+_NOT_STATED = re.compile(r"(?i)#?n/a|na|nan|nat|null|none|[-–—]+|\\N")
+_FREE_TEXT = ("file", "machine", "machine_type", "point", "condition", *_LABELS)
+
+
+@dataclass(frozen=True)
+class ManifestRow:
+    """`file` is as written, and `path` is that file seen from the manifest's folder. `notes` are for the user."""
+
+    line: int
+    file: str
+    path: Path
+    settings: Settings
+    notes: tuple[str, ...] = ()
+
+
+def read_manifest(path: Path, *, labels: bool = True) -> list[ManifestRow]:
+    """The rows in order. With `labels` off, the label and severity columns are not read. Raises `UnreadableFile`."""
+    return read_manifest_bytes(load(path), path.name, folder=path.parent, labels=labels)
+
+
+def read_manifest_bytes(data: bytes, name: str, *, folder: Path = Path(), labels: bool = True) -> list[ManifestRow]:
+    """Like `read_manifest`, for an upload. Match each row's `path.name` to the files that came with it."""
+    with naming(name):
+        check_bytes(len(data))
+        sheet = read_sheet(data, _COLUMNS, required="file")
+        if not sheet.rows:
+            raise UnreadableFile("It lists no files. Add a row for each recording under the column names.")
+        style = _Style(sheet)
+        notes = (f"Columns that were ignored: {', '.join(sheet.ignored)}.",) if sheet.ignored else ()
+        rows = []
+        for line, cells in sheet.rows:
+            stated = {
+                column: cell
+                for column, cell in cells.items()
+                if (labels or column not in _LABELS) and (column in _FREE_TEXT or not _NOT_STATED.fullmatch(cell))
+            }
+            if not (file := stated.pop("file", "")):
+                raise UnreadableFile(f"Line {line}, column file: it is empty. Name the recording, or remove the row.")
+            path = folder / file.replace("\\", "/")
+            rows.append(ManifestRow(line, file, path, _settings(line, stated, style), notes))
+        return rows
+
+
+def _settings(line: int, cells: dict[str, str], style: "_Style") -> Settings:
+    if "time" in cells:
+        cells["taken_at"] = f"{cells.get('taken_at', '')} {cells.pop('time')}".strip()
+    values: dict[str, Any] = {}
+    for column, cell in cells.items():
+        try:
+            values[column] = style.parsers.get(column, str)(cell)
+        except BadSetting as error:
+            raise UnreadableFile(f"Line {line}, column {column}: {error}") from None
+    if missing := [column for column in _ORDERS if column not in values]:
+        if len(missing) < len(_ORDERS):
+            raise UnreadableFile(f"Line {line} lacks {', '.join(missing)}. Give all four defect orders, or none.")
+        return Settings(**values)
+    orders = tuple(values.pop(column) for column in _ORDERS)
+    return Settings(**values | {"orders": orders})
+
+
+class _Style:
+    """Reads cells in the light of the whole sheet, where one plain date or decimal settles the doubtful ones."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        def column(*names: str) -> Iterable[str]:
+            return (cells[name] for _, cells in sheet.rows for name in names if name in cells)
+
+        orders = {day_comes_first(cell) for cell in column("taken_at", "time")} - {None}
+        self.day_first = orders.pop() if len(orders) == 1 else None
+        numbers = " ".join(column("scale", "rpm", "rate_hz", *_ORDERS))
+        marks = set(re.findall(r"(?:(?<!\d)0|\d{4})([.,])\d", numbers))
+        marks |= set(re.findall(r"([.,])(?:\d\d?|\d{4,})(?!\d)", numbers))
+        self.decimal = "".join(marks) or (".," if sheet.delimiter == ";" else ".")
+        self.parsers: dict[str, Callable[[str], Any]] = {
+            "channel": lambda cell: re.sub(r"^(\d+)[.,]0+$", r"\1", cell),
+            "taken_at": self.time,
+            "rate_hz": lambda cell: _positive(cell, hertz_in, USUAL_RATES_HZ),
+            "unit": lambda cell: parse_unit(bare_unit(cell)),
+            "scale": self.scale,
+            "rpm": lambda cell: _positive(cell, lambda unit: float(is_rpm(unit)), USUAL_RPM),
+            "mains_hz": lambda cell: _positive(cell, hertz_in, (1, 999)),
+            "vanes": _count,
+            "gear_teeth": lambda cell: tuple(_count(part) for part in re.split(r"[\s,;/:]+", cell)),
+        } | dict.fromkeys(_ORDERS, lambda cell: _positive(cell, lambda unit: float(unit in "xX×"), (0, 999)))
+
+    def time(self, cell: str) -> datetime:
+        return parse_time(cell, day_first=self.day_first)
+
+    def scale(self, cell: str) -> float:
+        number, unit = split_quantity(cell) or ("", cell)
+        scale = 0.0 if unit else parse_number(number, decimal=self.decimal)
+        if scale == 0 or not math.isfinite(scale):
+            raise BadSetting(f"{cell!r} is not a scale. Give the factor from the file's values to the unit, like 10.")
+        return scale
+
+
+def _positive(cell: str, factor_of: Callable[[str], float | None], usual: tuple[float, float]) -> float:
+    number, unit = split_quantity(cell) or ("", "")
+    factor = factor_of(unit) if unit else 1.0
+    if not number or not factor:
+        raise BadSetting(f"{cell!r} is not a number. Write the figure alone, or leave the cell empty.")
+    value = factor * parse_number(number, usual=(usual[0] / factor, usual[1] / factor))
+    if not 0 < value < math.inf:
+        raise BadSetting(f"{cell!r} is impossible. Give a figure above zero, or leave the cell empty.")
+    return value
+
+
+def _count(cell: str) -> int:
+    if not (match := re.fullmatch(r"(\d{1,6})(\.0+)?", cell)):
+        raise BadSetting(f"{cell!r} is not a count. Give a whole number.")
+    return int(match[1])

@@ -1,0 +1,96 @@
+"""What a user states about a recording, and how that combines with what the file states."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from fdcore.errors import BadSetting
+from fdcore.readers.channel import Channel
+from fdcore.signals.signal import Signal
+from fdcore.signals.units import Unit
+
+
+@dataclass(frozen=True)
+class Settings:
+    """From a form, a command line or a manifest row. None means "not stated". `orders` are BPFO, BPFI, BSF, FTF."""
+
+    channel: str | None = None
+    machine: str | None = None
+    machine_type: str | None = None
+    point: str | None = None
+    taken_at: datetime | None = None
+    rate_hz: float | None = None
+    unit: Unit | None = None
+    scale: float | None = None
+    rpm: float | None = None
+    iso_class: str | None = None
+    condition: str | None = None
+    label: str | None = None
+    severity: str | None = None
+    bearing: str | None = None
+    orders: tuple[float, float, float, float] | None = None
+    direction: str | None = None
+    sensor: str | None = None
+    mains_hz: float | None = None
+    vanes: int | None = None
+    gear_teeth: tuple[int, ...] | None = None
+
+    def over(self, other: "Settings") -> "Settings":
+        """These settings, with `other` filling what they leave unstated."""
+        stated = {name: value for name, value in vars(self).items() if value is not None}
+        if self.bearing is not None or self.orders is not None:
+            # Name and orders are two ways to give one fact, so they must not come from different bearings.
+            other = replace(other, bearing=None, orders=None)
+        if self.unit is not None and other.unit not in (None, self.unit):
+            # A scale leads to the unit it was given with, and to no other.
+            other = replace(other, scale=None)
+        return replace(other, **stated)
+
+
+def resolve(channel: Channel, settings: Settings) -> Signal:
+    """The signal that file and user describe together. A missing or contradicted rate or unit is a `BadSetting`."""
+    _check_rate(channel, settings)
+    _check_unit(channel, settings)
+    rate_hz = channel.rate_hz if settings.rate_hz is None else settings.rate_hz
+    unit = settings.unit or channel.unit
+    if rate_hz is None or unit is None:
+        raise BadSetting(_ask(channel, rate=rate_hz is None, unit=unit is None))
+    return Signal(channel.values, rate_hz, unit, 1.0 if settings.scale is None else settings.scale, channel.gaps)
+
+
+def _check_rate(channel: Channel, settings: Settings) -> None:
+    if settings.rate_hz is None or channel.rate_hz is None:
+        return
+    if abs(settings.rate_hz - channel.rate_hz) > channel.rate_tolerance * channel.rate_hz:
+        raise BadSetting(
+            f"The sampling rate given, {settings.rate_hz:g} Hz, contradicts the file's own {channel.rate_hz:g} Hz. "
+            "Leave the rate out to use the file's, or check that this is the right file."
+        )
+
+
+def _check_unit(channel: Channel, settings: Settings) -> None:
+    unit = settings.unit
+    if unit is None or settings.scale is not None:
+        return
+    if channel.unit and channel.unit != unit:
+        raise BadSetting(
+            f"The unit given, {unit.name}, contradicts the file's own {channel.unit.name} for {channel.name!r}. "
+            f"Leave the unit out to use the file's, or add the scale that turns its values into {unit.name} "
+            "(1 if the file is labelled wrongly)."
+        )
+    if channel.other_unit and unit.calibrated:
+        raise BadSetting(
+            f"The file gives {channel.name!r} in {channel.other_unit}, not {unit.name}. Add the scale in "
+            f"{unit.name} per {channel.other_unit}, or give the unit as uncalibrated."
+        )
+
+
+def _ask(channel: Channel, *, rate: bool, unit: bool) -> str:
+    missing = " or the ".join(["sampling rate"] * rate + ["unit"] * unit)
+    sentences = [f"The file does not give the {missing} of {channel.name!r}."]
+    if rate:
+        sentences.append("Give the rate in samples per second, such as 25600.")
+    if unit and channel.other_unit:
+        sentences.append(f"Its values are in {channel.other_unit}: give a unit and the scale to it, or uncalibrated.")
+    elif unit:
+        sentences.append("Give the unit, such as g, m/s2 or mm/s, or uncalibrated if the scale is not known.")
+    return " ".join([*sentences, *channel.notes])

@@ -1,0 +1,104 @@
+"""A list that a person keeps in a spreadsheet, as rows of text under known column names."""
+
+import csv
+import difflib
+import io
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from fdcore.errors import UnreadableFile
+from fdcore.readers.decoding import decode
+from fdcore.readers.names import fold
+
+_DELIMITERS = ",;\t|"
+_MAX_TITLE_LINES = 50
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Each row is its line number and its filled cells by column. `ignored` lists the headings that are not known."""
+
+    rows: list[tuple[int, dict[str, str]]]
+    delimiter: str
+    ignored: tuple[str, ...]
+
+
+def read_sheet(data: bytes, columns: Mapping[str, str], *, required: str) -> Sheet:
+    """`columns` maps each accepted heading, folded, to its column. The header is the first row with `required`."""
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise UnreadableFile("Workbooks cannot be read. Save the sheet as CSV.")
+    text = decode(data)
+    header_line, headings, delimiter = _find_header(text, columns, required)
+    names = [_column(heading, columns, headings, header_line) for heading in headings]
+    for name in filter(None, names):
+        if names.count(name) > 1:
+            raise UnreadableFile(f"Line {header_line} has two columns for {name!r}. Remove one.")
+    rows = []
+    for line, cells in _rows(text, delimiter):
+        if line <= header_line or not any(cells) or cells == headings or _is_comment(cells):
+            continue
+        if any(cells[len(headings) :]) or (delimiter == "," and _spills(cells, headings)):
+            raise UnreadableFile(
+                f"Line {line} has more cells than the header has columns. "
+                f"Put quotes round any value that contains {delimiter!r}."
+            )
+        rows.append((line, {name: cell for name, cell in zip(names, cells, strict=False) if name and cell}))
+    ignored = tuple(heading for heading, name in zip(headings, names, strict=True) if heading and not name)
+    return Sheet(rows, delimiter, ignored)
+
+
+def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            if any(delimiter in cell and "\n" in cell and cell.count(delimiter) >= len(cells) for cell in cells):
+                raise csv.Error
+            yield line, [cell.strip().strip("\u200b\ufeff") for cell in cells]
+            line = reader.line_num + 1
+    except csv.Error:
+        raise UnreadableFile(f"Line {line} opens a quote that it does not close. Remove or close it.") from None
+
+
+def _is_comment(cells: list[str]) -> bool:
+    """`#3 pump.wav` is a file, and `# checked in May` is a remark."""
+    return cells[0].startswith("#") and (cells[0][1:2] in ("", " ", "#") or not any(cells[1:]))
+
+
+def _spills(cells: list[str], headings: list[str]) -> bool:
+    """Whether a stray comma has pushed a value under the header's trailing separator."""
+    return len(cells) > len(headings) and not headings[-1] and bool(cells[len(headings) - 1])
+
+
+def _find_header(text: str, columns: Mapping[str, str], required: str) -> tuple[int, list[str], str]:
+    found = []
+    for number, line in enumerate(io.StringIO(text[:100_000], newline=None).readlines()[:_MAX_TITLE_LINES], 1):
+        for delimiter in _DELIMITERS:
+            cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
+            known = [columns[fold(cell)] for cell in cells if fold(cell) in columns]
+            if required in known:
+                found.append((len(known), len(cells), -number, cells, delimiter))
+    if not found:
+        raise UnreadableFile(
+            f"No row names a {required!r} column. Start with a row of column names, "
+            "separated by commas, semicolons or tabs."
+        )
+    _, _, number, cells, delimiter = max(found, key=lambda header: header[:3])
+    return -number, cells, delimiter
+
+
+def _column(heading: str, columns: Mapping[str, str], headings: list[str], line: int) -> str | None:
+    folded = fold(heading)
+    if folded in columns:
+        return columns[folded]
+    present = {columns.get(fold(other)) for other in headings}
+    absent = [spelling for spelling, name in columns.items() if name not in present]
+    near = difflib.get_close_matches(folded, absent, n=1, cutoff=0.8) or [
+        spelling for spelling in absent if sorted(spelling) == sorted(folded) or spelling == fold(heading.split("(")[0])
+    ]
+    if near:
+        raise UnreadableFile(
+            f"Line {line}: the column {heading!r} looks like {columns[near[0]]!r}. "
+            "Rename it to that, or to something quite different if it is to be ignored."
+        )
+    return None
