@@ -1,0 +1,47 @@
+"""The use cases: the one door for the pages, the command line and Python users.
+
+`Plant` opens a workspace. `diagnose_file` judges a file without one.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fdcore.plant.batch import Outcome as Outcome
+    from fdcore.plant.batch import Result as Result
+    from fdcore.plant.files import Diagnosis as Diagnosis
+    from fdcore.plant.files import diagnose_file as diagnose_file
+    from fdcore.plant.home import find_home as find_home
+    from fdcore.plant.overview import MachineHealth as MachineHealth
+    from fdcore.plant.overview import Overview as Overview
+    from fdcore.plant.overview import PointHealth as PointHealth
+    from fdcore.plant.plant import Plant as Plant
+    from fdcore.plant.sources import Upload as Upload
+    from fdcore.plant.verdicts import Reading as Reading
+    from fdcore.readers import Settings as Settings
+    from fdcore.store.records import Machine as Machine
+    from fdcore.store.records import Point as Point
+    from fdcore.store.records import PointState as PointState
+    from fdcore.store.records import Recording as Recording
+    from fdcore.store.records import Remembered as Remembered
+    from fdcore.store.records import to_plant_time as to_plant_time
+
+# Names load on first use, so that judging a file never waits for DuckDB and pandas.
+_MODULES = {
+    "fdcore.plant.batch": ("Outcome", "Result"),
+    "fdcore.plant.files": ("Diagnosis", "diagnose_file"),
+    "fdcore.plant.home": ("find_home",),
+    "fdcore.plant.overview": ("MachineHealth", "Overview", "PointHealth"),
+    "fdcore.plant.plant": ("Plant",),
+    "fdcore.plant.sources": ("Upload",),
+    "fdcore.plant.verdicts": ("Reading",),
+    "fdcore.readers": ("Settings",),
+    "fdcore.store.records": ("Machine", "Point", "PointState", "Recording", "Remembered", "to_plant_time"),
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(module), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,153 @@
+"""Storing one batch of an import. The slow work happens between its two transactions, never inside one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
+from enum import StrEnum
+
+from fdcore.diagnosis import assess
+from fdcore.diagnosis.verdict import Verdict
+from fdcore.errors import FdError, NotFound
+from fdcore.plant.drafts import Draft
+from fdcore.plant.facts import setup_for
+from fdcore.plant.placement import Placer, unapplied
+from fdcore.plant.sources import Refusal, contained
+from fdcore.plant.verdicts import Verdicts
+from fdcore.store import assets, recordings, verdicts
+from fdcore.store.records import Judgement, Machine, Point, Recording, Remembered
+from fdcore.store.store import Store
+from fdcore.store.transaction import Transaction
+
+
+class Result(StrEnum):
+    IMPORTED = "imported"
+    DUPLICATE = "duplicate"
+    REFUSED = "refused"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of one channel. A refusal has only a `reason`; a duplicate points to the stored recording.
+
+    Show the `notes`: they say what was not known, and what was stated but not applied.
+    """
+
+    result: Result
+    file: str
+    channel: str | None
+    reason: str | None = None
+    machine: Machine | None = None
+    point: Point | None = None
+    recording_id: int | None = None
+    verdict: Verdict | None = None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass
+class _Entry:
+    """A draft on its way in. `verdict` stays None for one that is already known to be a duplicate."""
+
+    draft: Draft
+    machine: Machine
+    point: Point
+    notes: list[str]
+    verdict: Verdict | None = None
+    waveform: str = ""
+    refusal: Refusal | None = None
+
+    @property
+    def key(self) -> recordings.Key:
+        return self.point.id, self.draft.recording.fingerprint
+
+
+def store_batch(store: Store, items: Sequence[Draft | Refusal], step: Callable[[int], None]) -> list[Outcome]:
+    """One outcome per item, in order. `step` is told each item's position as its turn comes."""
+    with store.write() as tx:
+        entries = _place(tx, [item for item in items if isinstance(item, Draft)])
+        seen = set(recordings.find(tx, {entry.key for entry in entries}))
+    for item in items:
+        if isinstance(item, Refusal):
+            step(item.position)
+    for entry in entries:
+        step(entry.draft.source.position)
+        if entry.key not in seen:
+            _judge(entry)
+            if entry.verdict:
+                seen.add(entry.key)
+
+    judged = [entry for entry in entries if entry.verdict]
+    for entry, name in zip(judged, store.waveforms.save([entry.draft.signal.values for entry in judged]), strict=True):
+        entry.waveform = name
+    with store.write() as tx:
+        ids, added = _add(tx, entries)
+    # Another process may have stored the same samples meanwhile, or edited the facts.
+    store.waveforms.remove(entry.waveform for entry in judged if entry.key not in added)
+    recomputed = Verdicts(store).refresh({entry.point.id for entry in entries})
+
+    stored: dict[int, Recording] = {}
+    current: dict[int, Verdict] = {}
+    if wanted := {ids[e.key] for e in entries if e.key in ids and (recomputed or not _is_new(e, added))}:
+        with store.read() as tx:
+            stored = {recording.id: recording for recording in recordings.get(tx, wanted)}
+            current = verdicts.get(tx, wanted)
+    outcomes = (_outcome(entry, ids.get(entry.key), _is_new(entry, added), stored, current) for entry in entries)
+    return [_refused(item) if isinstance(item, Refusal) else next(outcomes) for item in items]
+
+
+def _place(tx: Transaction, drafts: Sequence[Draft]) -> list[_Entry]:
+    placer = Placer(tx)
+    notes = [placer.place(draft) for draft in drafts]
+    places = placer.places()
+    return [_Entry(one, *places[one.machine, one.point], said) for one, said in zip(drafts, notes, strict=True)]
+
+
+def _judge(entry: _Entry) -> None:
+    draft = entry.draft
+    try:
+        with contained():
+            entry.verdict = assess.diagnose(draft.signal, setup_for(entry.machine, entry.point, draft.recording.rpm))
+    except FdError as error:
+        entry.refusal = draft.source.refused(error)
+
+
+def _add(tx: Transaction, entries: Sequence[_Entry]) -> tuple[dict[recordings.Key, int], set[recordings.Key]]:
+    """Returns the id of every key that is now stored, and the keys that this call added."""
+    ids = recordings.find(tx, {entry.key for entry in entries})
+    points = assets.points_by_id(tx, {entry.point.id for entry in entries})
+    new = {}
+    for entry in entries:
+        if entry.verdict and entry.key not in ids and entry.point.id in points:
+            recording = replace(entry.draft.recording, point_id=entry.point.id, waveform=entry.waveform)
+            new[entry.key] = recording, Judgement(0, entry.point.revision, entry.verdict)
+    ids.update(zip(new, recordings.add(tx, list(new.values())), strict=True))
+    for point_id, last in {recording.point_id: recording for recording, _ in new.values()}.items():
+        remembered = Remembered(**{field.name: getattr(last, field.name) for field in fields(Remembered)})
+        assets.update_point(tx, points[point_id], {"remembered": remembered})
+    return ids, set(new)
+
+
+def _is_new(entry: _Entry, added: set[recordings.Key]) -> bool:
+    return entry.verdict is not None and entry.key in added
+
+
+def _outcome(
+    entry: _Entry, recording_id: int | None, is_new: bool, stored: dict[int, Recording], current: dict[int, Verdict]
+) -> Outcome:
+    draft = entry.draft
+    if entry.refusal or recording_id is None or not (is_new or recording_id in stored):
+        gone = NotFound("Its point or its stored copy was deleted during the import. Import it again.")
+        return _refused(entry.refusal or draft.source.refused(gone))
+    notes = draft.notes if is_new else unapplied(stored[recording_id], draft.recording)
+    return Outcome(
+        Result.IMPORTED if is_new else Result.DUPLICATE,
+        draft.source.file,
+        draft.source.channel.name,
+        machine=entry.machine,
+        point=entry.point,
+        recording_id=recording_id,
+        verdict=current.get(recording_id, entry.verdict),
+        notes=(*notes, *entry.notes),
+    )
+
+
+def _refused(refusal: Refusal) -> Outcome:
+    return Outcome(Result.REFUSED, refusal.file, refusal.channel, refusal.reason)

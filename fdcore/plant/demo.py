@@ -1,0 +1,65 @@
+"""Adding and removing the demo plant."""
+
+from datetime import datetime
+
+from fdcore.errors import FdError
+from fdcore.plant import sources
+from fdcore.plant.batch import Result
+from fdcore.plant.demo_machines import MACHINES, DemoMachine, history
+from fdcore.plant.imports import Imports
+from fdcore.plant.progress import Progress, no_progress
+from fdcore.store import assets, recordings
+from fdcore.store.records import Machine
+from fdcore.store.store import Store
+
+
+class Demo:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def exists(self) -> bool:
+        with self._store.read() as tx:
+            return any(machine.simulated for machine in assets.machines(tx))
+
+    def add(self, *, progress: Progress = no_progress) -> int:
+        """Simulate and import whichever demo machines are missing. Returns how many recordings that added."""
+        with self._store.read() as tx:
+            filled = set(recordings.simulated(tx).values())
+        until = datetime.now().replace(minute=0, second=0, microsecond=0)
+        added = 0
+        for done, demo in enumerate(MACHINES):
+            progress(done, len(MACHINES))
+            machine = self._claim(demo)
+            if machine.id in filled:
+                continue
+            # A machine's history fits one batch, so an interrupted demo has each machine whole or not at all.
+            found = sources.from_uploads(list(history(demo, stored_as=machine.name, until=until)))
+            for outcome in Imports(self._store).stream(found, simulated=True):
+                if outcome.result is Result.REFUSED:
+                    raise FdError(f"The demo plant could not be built: {outcome.reason}")
+                added += outcome.result is Result.IMPORTED
+        progress(len(MACHINES), len(MACHINES))
+        return added
+
+    def remove(self) -> int:
+        """Delete the simulated recordings and machines, and return how many recordings there were.
+
+        A demo machine that was given real recordings stays, with those alone, as an ordinary machine.
+        """
+        with self._store.write() as tx:
+            files = recordings.delete(tx, recordings.simulated(tx))
+            assets.drop_demo_machines(tx)
+        self._store.waveforms.remove(files)
+        return len(files)
+
+    def _claim(self, demo: DemoMachine) -> Machine:
+        """The stored machine for `demo`, which is never one of the user's, even if it has the same name."""
+        with self._store.write() as tx:
+            machines = assets.machines(tx)
+            for machine in machines:
+                if machine.demo_key == demo.name:
+                    return machine
+            name, taken = demo.name, {machine.name for machine in machines}
+            while name in taken:
+                name += " (demo)"
+            return assets.add_machine(tx, {"name": name, "demo_key": demo.name})

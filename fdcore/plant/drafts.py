@@ -1,0 +1,95 @@
+"""A channel that has passed every check and is ready to store."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+
+from fdcore.diagnosis.bearings import Bearing
+from fdcore.diagnosis.setup import Setup
+from fdcore.plant.facts import (
+    MACHINE_FACTS,
+    POINT_FACTS,
+    check_machine_facts,
+    check_point_facts,
+    clean_name,
+    clean_text,
+)
+from fdcore.plant.labels import label_fields
+from fdcore.plant.sources import Source
+from fdcore.readers import resolve
+from fdcore.signals.signal import Signal
+from fdcore.store.records import Recording, to_instant
+
+
+@dataclass(frozen=True)
+class Draft:
+    """`recording` has no id, point or waveform file yet. `notes` tell the user what the import had to leave open."""
+
+    source: Source
+    signal: Signal
+    recording: Recording
+    machine: str
+    machine_facts: dict[str, Any]
+    point: str
+    point_facts: dict[str, Any]
+    notes: tuple[str, ...]
+
+
+def draft(source: Source, own_bearings: Iterable[Bearing], *, imported_at: datetime, simulated: bool) -> Draft:
+    """Raises `FdError` for anything that should refuse the channel, before a machine or point is made for it."""
+    settings, file = source.settings, clean_text(source.file) or ""
+    signal = resolve(source.channel, settings)
+    Setup(rpm=source.rpm)
+    notes = []
+    if not settings.machine:
+        notes.append("No machine was named, so the file's name stands for it. Rename it on the Machines page.")
+    if source.taken_at is None:
+        notes.append("The time of the recording is not known. It is stored without one, in the order of import.")
+    recording = Recording(
+        id=0,
+        point_id=0,
+        fingerprint=fingerprint(signal.values, source.taken_at, file),
+        waveform="",
+        taken_at=source.taken_at,
+        imported_at=imported_at,
+        n_samples=signal.values.size,
+        rate_hz=float(signal.rate_hz),
+        unit=signal.unit.name,
+        scale=float(signal.scale),
+        rpm=None if source.rpm is None else float(source.rpm),
+        file=file,
+        channel=clean_text(source.channel.name) or "",
+        condition=clean_text(settings.condition),
+        gaps=tuple(map(int, signal.gaps)),
+        notes=tuple(source.channel.notes),
+        simulated=simulated,
+        **label_fields(settings.label, settings.severity, "demo" if simulated else None),
+    )
+    return Draft(
+        source,
+        signal,
+        recording,
+        clean_name(settings.machine or PurePath(file).stem, "machine"),
+        check_machine_facts(source.stated(MACHINE_FACTS)),
+        clean_name(settings.point, "point"),
+        check_point_facts(source.stated(POINT_FACTS), own_bearings),
+        (*source.notes, *source.channel.notes, *notes),
+    )
+
+
+def fingerprint(values: np.ndarray, taken_at: datetime | None, file: str) -> str:
+    """Equal for the same samples, whatever number type they came in.
+
+    A dead sensor gives the same samples every time, and each time is news. So a signal that never varies is also told
+    apart by its time, or failing that by its file's name.
+    """
+    samples = np.add(values, 0.0, dtype=np.float64)  # the sum turns -0.0 into 0.0
+    digest = hashlib.sha256(samples.data)
+    if not np.fmax.reduce(samples) > np.fmin.reduce(samples):
+        digest.update((to_instant(taken_at).isoformat() if taken_at else PurePath(file).name).encode())
+    return digest.hexdigest()[:32]

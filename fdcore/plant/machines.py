@@ -1,0 +1,119 @@
+"""Adding and editing machines and their points."""
+
+from collections.abc import Sequence
+from typing import TypedDict, Unpack
+
+from fdcore.diagnosis.bearings import Bearing
+from fdcore.errors import BadSetting
+from fdcore.plant.facts import check_machine_facts, check_point_facts, clean_text
+from fdcore.plant.progress import Progress, no_progress
+from fdcore.plant.verdicts import Verdicts
+from fdcore.store import assets
+from fdcore.store.records import Machine, Point
+from fdcore.store.store import Store
+
+
+class MachineFacts(TypedDict, total=False):
+    """None clears a fact. `iso_class` is a key of `ISO_CLASSES`, or limits such as `1.4/2.8/4.5`."""
+
+    machine_type: str | None
+    iso_class: str | None
+    mains_hz: float | None
+    vanes: int | None
+    gear_teeth: Sequence[int] | None
+
+
+class MachineChanges(MachineFacts, total=False):
+    name: str
+    retired: bool
+
+
+class PointFacts(TypedDict, total=False):
+    """None clears a fact. `bearing` is a catalogue name, or an unnamed `Bearing` made from orders or geometry."""
+
+    direction: str | None
+    sensor: str | None
+    bearing: Bearing | str | None
+
+
+class PointChanges(PointFacts, total=False):
+    name: str
+    retired: bool
+
+
+def _refuse_taken(name: str, holder: Machine | Point | None, own_id: int | None = None) -> None:
+    if holder and holder.id != own_id:
+        kind = f"{'retired ' * holder.retired}{type(holder).__name__.lower()}"
+        raise BadSetting(f"There is already a {kind} called {name!r}. Choose another name.")
+
+
+class Machines:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def all(self, *, include_retired: bool = False) -> list[Machine]:
+        """By name."""
+        with self._store.read() as tx:
+            return [machine for machine in assets.machines(tx) if include_retired or not machine.retired]
+
+    def get(self, machine_id: int) -> Machine:
+        with self._store.read() as tx:
+            return assets.machine(tx, machine_id)
+
+    def find(self, name: str) -> Machine | None:
+        with self._store.read() as tx:
+            return assets.machine_named(tx, clean_text(name) or "")
+
+    def add(self, name: str, **facts: Unpack[MachineFacts]) -> Machine:
+        values = check_machine_facts({"name": name, **facts})
+        with self._store.write() as tx:
+            _refuse_taken(values["name"], assets.machine_named(tx, values["name"]))
+            return assets.add_machine(tx, values)
+
+    def update(
+        self, machine_id: int, *, progress: Progress = no_progress, **changes: Unpack[MachineChanges]
+    ) -> Machine:
+        """Change only what is named, and recompute the verdicts that depend on it.
+
+        `name=` renames. `retired=True` takes the machine off the overview and keeps its history; False restores it.
+        """
+        values = check_machine_facts(changes)
+        with self._store.write() as tx:
+            if name := values.get("name"):
+                _refuse_taken(name, assets.machine_named(tx, name), machine_id)
+            machine = assets.update_machine(tx, assets.machine(tx, machine_id), values)
+            point_ids = [point.id for point in assets.points(tx, machine_id)]
+        Verdicts(self._store).refresh(point_ids, progress=progress)
+        return machine
+
+
+class Points:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def of(self, machine_id: int, *, include_retired: bool = False) -> list[Point]:
+        """By name."""
+        with self._store.read() as tx:
+            return [point for point in assets.points(tx, machine_id) if include_retired or not point.retired]
+
+    def get(self, point_id: int) -> Point:
+        with self._store.read() as tx:
+            return assets.point(tx, point_id)
+
+    def add(self, machine_id: int, name: str, **facts: Unpack[PointFacts]) -> Point:
+        with self._store.write() as tx:
+            assets.machine(tx, machine_id)
+            values = check_point_facts({"name": name, **facts}, assets.bearings(tx))
+            _refuse_taken(values["name"], assets.point_named(tx, machine_id, values["name"]))
+            return assets.add_point(tx, machine_id, values)
+
+    def update(self, point_id: int, *, progress: Progress = no_progress, **changes: Unpack[PointChanges]) -> Point:
+        """Like `Machines.update`. A retired point no longer counts towards its machine's status."""
+        with self._store.write() as tx:
+            old = assets.point(tx, point_id)
+            values = check_point_facts(changes, assets.bearings(tx))
+            if name := values.get("name"):
+                _refuse_taken(name, assets.point_named(tx, old.machine_id, name), point_id)
+            point = assets.update_point(tx, old, values)
+        Verdicts(self._store).refresh([point_id], progress=progress)
+        return point

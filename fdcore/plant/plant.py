@@ -1,0 +1,46 @@
+"""The one door to a workspace."""
+
+from pathlib import Path
+from typing import TextIO
+
+from fdcore.plant.catalogue import Catalogue
+from fdcore.plant.demo import Demo
+from fdcore.plant.export import write_csv
+from fdcore.plant.home import find_home
+from fdcore.plant.imports import Imports
+from fdcore.plant.machines import Machines, Points
+from fdcore.plant.overview import MachineHealth, Overview, machine_health, plant_overview
+from fdcore.plant.recordings import Recordings
+from fdcore.plant.verdicts import Verdicts
+from fdcore.store.store import Store
+
+
+class Plant:
+    """Opens the workspace that `find_home` chooses, and creates it if need be.
+
+    It caches nothing and holds no file open, so threads can share one, and any number of processes can each have
+    their own. Every expected failure is an `FdError` with a message for the user.
+    """
+
+    def __init__(self, home: str | Path | None = None) -> None:
+        self.home = find_home(home)
+        self._store = Store(self.home / "data")
+        self.machines = Machines(self._store)
+        self.points = Points(self._store)
+        self.catalogue = Catalogue(self._store)
+        self.imports = Imports(self._store)
+        self.recordings = Recordings(self._store)
+        self.verdicts = Verdicts(self._store)
+        self.demo = Demo(self._store)
+
+    def overview(self) -> Overview:
+        """The machines in service, ranked by who needs attention."""
+        return plant_overview(self._store)
+
+    def health(self, machine_id: int) -> MachineHealth:
+        """One machine's row of the overview, retired or not."""
+        return machine_health(self._store, machine_id)
+
+    def export(self, table: str, out: TextIO) -> None:
+        """Write `machines`, `recordings` or `verdicts` as CSV, retired machines included."""
+        write_csv(self._store, table, out)

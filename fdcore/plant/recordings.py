@@ -1,0 +1,124 @@
+"""Looking at stored recordings, and correcting them."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any, TypedDict, Unpack
+
+import numpy as np
+import pandas as pd
+
+from fdcore.diagnosis import assess
+from fdcore.diagnosis.evidence import Evidence
+from fdcore.diagnosis.setup import Setup
+from fdcore.errors import BadSetting
+from fdcore.plant.facts import clean_text
+from fdcore.plant.labels import label_fields
+from fdcore.plant.progress import Progress, no_progress
+from fdcore.plant.verdicts import Reading, Verdicts, load_readings, load_signal
+from fdcore.signals.signal import Signal
+from fdcore.signals.units import parse_unit
+from fdcore.store import assets, recordings
+from fdcore.store.records import to_plant_time
+from fdcore.store.store import Store
+
+
+class Corrections(TypedDict, total=False):
+    """None means not known."""
+
+    unit: str
+    scale: float
+    rate_hz: float
+    rpm: float | None
+    taken_at: datetime | None
+    condition: str | None
+
+
+class Recordings:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._verdicts = Verdicts(store)
+
+    def history(self, point_id: int) -> pd.DataFrame:
+        """One row per recording of the point, oldest first.
+
+        Columns: `recording_id`; `time` (plant time without a zone, for an axis; the import time where `time_known` is
+        False); `taken_at` (ISO 8601 text as given); `rate_hz, unit, scale, rpm, condition, label, severity, file,
+        channel`; `status, fault, health, iso_zone`; and every field of `Indicators`. What is not known is NaN.
+        """
+        self._verdicts.refresh([point_id])
+        with self._store.read() as tx:
+            assets.point(tx, point_id)
+            table = recordings.history(tx, point_id)
+        known = table["taken_at"].notna()
+        times = table["taken_at"].astype(object).where(known, table.pop("imported_at"))
+        table.insert(1, "time", pd.to_datetime([to_plant_time(datetime.fromisoformat(text)) for text in times]))
+        table.insert(2, "time_known", known)
+        return table
+
+    def get(self, recording_id: int) -> Reading:
+        """The recording with its verdict, point and machine."""
+        reading = self._load(recording_id)
+        return self._load(recording_id) if self._verdicts.refresh([reading.point.id]) else reading
+
+    def signal(self, reading: Reading) -> Signal:
+        return load_signal(self._store, reading.recording)
+
+    def evidence(self, reading: Reading) -> Evidence:
+        """The marked spectra behind the verdict."""
+        return assess.evidence(self.signal(reading), reading.setup)
+
+    def correct(
+        self, recording_ids: Collection[int], *, progress: Progress = no_progress, **corrections: Unpack[Corrections]
+    ) -> None:
+        """Change only what is named, on all these recordings or none, and recompute their verdicts."""
+        values = _checked(corrections)
+        with self._store.write() as tx:
+            found = recordings.require(tx, recording_ids)
+            recordings.update(tx, found, values)
+        self._verdicts.refresh({recording.point_id for recording in found}, progress=progress)
+
+    def label(
+        self, recording_ids: Collection[int], label: str | None, *, severity: str | None = None, by: str | None = None
+    ) -> None:
+        """Record what a person found. None removes the label."""
+        with self._store.write() as tx:
+            recordings.update(tx, recordings.require(tx, recording_ids), label_fields(label, severity, by))
+
+    def move(self, recording_ids: Collection[int], point_id: int, *, progress: Progress = no_progress) -> None:
+        """Move recordings to another point, of any machine, and judge them by its facts."""
+        with self._store.write() as tx:
+            point = assets.point(tx, point_id)
+            moving = [one for one in recordings.require(tx, recording_ids) if one.point_id != point_id]
+            keys = {(point_id, recording.fingerprint) for recording in moving}
+            if len(keys) < len(moving) or recordings.find(tx, keys):
+                raise BadSetting(f"{point.name!r} would hold the same samples twice. Delete the extra copy instead.")
+            recordings.update(tx, moving, {"point_id": point_id})
+        self._verdicts.refresh([point_id], progress=progress)
+
+    def delete(self, recording_ids: Collection[int]) -> int:
+        """Remove recordings, their verdicts and their waveforms for good. Returns how many there were."""
+        with self._store.write() as tx:
+            files = recordings.delete(tx, recording_ids)
+        self._store.waveforms.remove(files)
+        return len(files)
+
+    def _load(self, recording_id: int) -> Reading:
+        with self._store.read() as tx:
+            return load_readings(tx, recordings.require(tx, [recording_id]))[0]
+
+
+def _checked(corrections: Corrections) -> dict[str, Any]:
+    values: dict[str, Any] = dict(corrections)
+    if unknown := values.keys() - Corrections.__annotations__.keys():
+        raise TypeError(f"Cannot correct {', '.join(sorted(unknown))}.")
+    if any(name in values and values[name] is None for name in ("unit", "scale", "rate_hz")):
+        raise BadSetting("A recording needs a sampling rate, a unit and a scale. Give the right one.")
+    # `Signal` and `Setup` own the limits; the stand-ins for what is not being corrected are within them.
+    unit = parse_unit(values.get("unit", "g"))
+    Signal(np.zeros(1), values.get("rate_hz", 1e3), unit, values.get("scale", 1.0))
+    Setup(rpm=values.get("rpm"))
+    if "unit" in values:
+        values["unit"] = unit.name
+    if "condition" in values:
+        values["condition"] = clean_text(values["condition"])
+    return values

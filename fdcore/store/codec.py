@@ -1,0 +1,64 @@
+"""Records to rows and back. A column has its field's name; this table lists those that need converting."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, fields, is_dataclass
+from datetime import datetime
+from enum import Enum
+from typing import Any, TypeVar
+
+from fdcore.diagnosis.bearings import Bearing
+from fdcore.diagnosis.setup import Direction, Sensor
+from fdcore.diagnosis.verdict import Check, Fault, Finding, Indicators, Status, Verdict
+from fdcore.store.records import Remembered
+from fdcore.store.transaction import Row
+
+Record = TypeVar("Record")
+
+INDICATORS = tuple(field.name for field in fields(Indicators))
+
+_DECODERS: dict[str, Callable[[Any], object]] = {
+    "bearing": lambda text: Bearing(**json.loads(text)),
+    "remembered": lambda text: Remembered(**json.loads(text)),
+    "findings": lambda text: tuple(from_row(Finding, finding) for finding in json.loads(text)),
+    "check": Check,
+    "direction": Direction,
+    "fault": Fault,
+    "sensor": Sensor,
+    "status": Status,
+    **dict.fromkeys(("taken_at", "imported_at", "labelled_at", "last_taken_at"), datetime.fromisoformat),
+    **dict.fromkeys(("gear_teeth", "gaps", "notes", "trend"), tuple),
+}
+
+
+def _encode(value: object) -> object:
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if isinstance(value, tuple):
+        return list(value)
+    if is_dataclass(value) and not isinstance(value, type):
+        return json.dumps(asdict(value))
+    return value
+
+
+def to_row(values: Mapping[str, object]) -> Row:
+    return {name: _encode(value) for name, value in values.items()}
+
+
+def from_row(kind: Callable[..., Record], row: Row) -> Record:
+    return kind(**{k: _DECODERS[k](v) if v is not None and k in _DECODERS else v for k, v in row.items()})
+
+
+def verdict_to_row(verdict: Verdict) -> Row:
+    row = dict(vars(verdict))
+    row["findings"] = json.dumps([vars(finding) for finding in verdict.findings], ensure_ascii=False)
+    indicators = {name: None if value is None else float(value) for name, value in vars(row.pop("indicators")).items()}
+    return to_row(row) | indicators
+
+
+def verdict_from_row(row: Row) -> Verdict:
+    indicators = Indicators(**{name: row[name] for name in INDICATORS})
+    rest = {field.name: row[field.name] for field in fields(Verdict) if field.name != "indicators"}
+    return from_row(Verdict, rest | {"indicators": indicators})

@@ -1,0 +1,106 @@
+"""Recordings. Their samples are in `waveforms`, and their verdicts in `verdicts`."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from fdcore.errors import NotFound
+from fdcore.store import states, verdicts
+from fdcore.store.codec import INDICATORS, from_row, to_row
+from fdcore.store.records import Judgement, Recording, to_instant
+from fdcore.store.transaction import Row, Transaction, id_list
+
+# Changing one of these can change a verdict.
+_JUDGED_FACTS = {"point_id", "rate_hz", "unit", "scale", "rpm"}
+
+Key = tuple[int, str]  # a point and a fingerprint: recordings with the same key are duplicates
+
+
+def get(tx: Transaction, ids: Collection[int]) -> list[Recording]:
+    """Those of `ids` that exist, in the order of their import."""
+    rows = tx.rows(f"SELECT * EXCLUDE (instant) FROM recordings WHERE id IN {id_list(ids)} ORDER BY id")
+    return [from_row(Recording, row) for row in rows]
+
+
+def require(tx: Transaction, ids: Collection[int]) -> list[Recording]:
+    found = get(tx, ids)
+    if len(found) < len(set(ids)):
+        raise NotFound("That recording no longer exists. Choose another.")
+    return found
+
+
+def find(tx: Transaction, keys: Collection[Key]) -> dict[Key, int]:
+    """The ids of the recordings that are already stored under `keys`."""
+    rows = tx.rows(
+        f"""SELECT id, point_id, fingerprint FROM recordings
+        WHERE point_id IN {id_list({point_id for point_id, _ in keys})}
+          AND fingerprint IN (SELECT unnest(string_split(?, ' ')))""",
+        " ".join(fingerprint for _, fingerprint in keys),
+    )
+    return {key: row["id"] for row in rows if (key := (row["point_id"], row["fingerprint"])) in keys}
+
+
+def add(tx: Transaction, new: Sequence[tuple[Recording, Judgement]]) -> list[int]:
+    """Store recordings with their verdicts under new ids. Check with `find` in the same transaction first."""
+    ids = tx.new_ids(len(new))
+    rows, judgements = [], []
+    for recording_id, (recording, judgement) in zip(ids, new, strict=True):
+        instant = to_instant(recording.taken_at or recording.imported_at)
+        rows.append(to_row(vars(recording)) | {"id": recording_id, "instant": instant})
+        judgements.append(replace(judgement, recording_id=recording_id))
+    tx.insert("recordings", rows)
+    verdicts.add(tx, judgements)
+    states.rebuild(tx, {recording.point_id for recording, _ in new})
+    return ids
+
+
+def update(tx: Transaction, old: Sequence[Recording], values: Mapping[str, object]) -> None:
+    ids = [recording.id for recording in old]
+    row = to_row(values)
+    if any(getattr(recording, name) != values[name] for name in values.keys() & _JUDGED_FACTS for recording in old):
+        row["revision"] = tx.new_revision()
+    tx.update("recordings", ids, row)
+    new = get(tx, ids)
+    if "taken_at" in values:
+        for recording in new:
+            tx.update(
+                "recordings", [recording.id], {"instant": to_instant(recording.taken_at or recording.imported_at)}
+            )
+    states.rebuild(tx, {recording.point_id for recording in (*old, *new)})
+
+
+def delete(tx: Transaction, ids: Collection[int]) -> list[str]:
+    """Returns the waveform files, to remove once the transaction has committed."""
+    rows = tx.rows(f"DELETE FROM recordings WHERE id IN {id_list(ids)} RETURNING point_id, waveform")
+    tx.run(f"DELETE FROM verdicts WHERE recording_id IN {id_list(ids)}")
+    states.rebuild(tx, {row["point_id"] for row in rows})
+    return [row["waveform"] for row in rows]
+
+
+def simulated(tx: Transaction) -> dict[int, int]:
+    """The demo's recordings, each with its machine."""
+    rows = tx.rows("SELECT r.id, p.machine_id FROM recordings r JOIN points p ON p.id = r.point_id WHERE r.simulated")
+    return {row["id"]: row["machine_id"] for row in rows}
+
+
+def history(tx: Transaction, point_id: int) -> pd.DataFrame:
+    return tx.frame(f"""
+        SELECT r.id AS recording_id, r.taken_at, r.imported_at, r.rate_hz, r.unit, r.scale, r.rpm, r.condition,
+            r.label, r.severity, r.file, r.channel, v.status, v.fault, v.health::DOUBLE AS health, v.iso_zone,
+            {", ".join(f"v.{name}" for name in INDICATORS)}
+        FROM recordings r JOIN verdicts v ON v.recording_id = r.id
+        WHERE r.point_id IN {id_list([point_id])} ORDER BY r.instant, r.id
+    """)
+
+
+def listing(tx: Transaction, machine_ids: Collection[int], columns: Sequence[str]) -> list[Row]:
+    """`columns` of these machines' recordings and verdicts, by machine, point and time."""
+    return tx.rows(f"""
+        SELECT {", ".join(f'"{column}"' for column in columns)} FROM (
+            SELECT m.name AS machine, m.machine_type, p.name AS point, r.*, v.* EXCLUDE (revision)
+            FROM machines m JOIN points p ON p.machine_id = m.id JOIN recordings r ON r.point_id = p.id
+            JOIN verdicts v ON v.recording_id = r.id
+            WHERE m.id IN {id_list(machine_ids)}
+        ) ORDER BY lower(machine), machine, lower(point), point, instant, id
+    """)

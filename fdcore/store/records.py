@@ -1,0 +1,128 @@
+"""What the store holds, as plain values."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from fdcore.diagnosis.bearings import Bearing
+from fdcore.diagnosis.setup import Direction, Sensor
+from fdcore.diagnosis.verdict import Fault, Status, Verdict
+
+
+@dataclass(frozen=True)
+class Machine:
+    """`iso_class` is text that `parse_iso_class` reads. `demo_key` is set on the demo plant's machines only."""
+
+    id: int
+    name: str
+    machine_type: str | None = None
+    iso_class: str | None = None
+    mains_hz: float | None = None
+    vanes: int | None = None
+    gear_teeth: tuple[int, ...] = ()
+    retired: bool = False
+    demo_key: str | None = None
+
+    @property
+    def simulated(self) -> bool:
+        return self.demo_key is not None
+
+
+@dataclass(frozen=True)
+class Remembered:
+    """The settings of a point's last import. They prefill the upload form, and are never applied unseen."""
+
+    rate_hz: float | None = None
+    unit: str | None = None
+    scale: float | None = None
+    rpm: float | None = None
+    condition: str | None = None
+
+
+@dataclass(frozen=True)
+class Point:
+    """`bearing` has a name when it came from the catalogue, and then follows edits to that entry."""
+
+    id: int
+    machine_id: int
+    name: str
+    direction: Direction | None = None
+    sensor: Sensor | None = None
+    bearing: Bearing | None = None
+    remembered: Remembered = Remembered()
+    retired: bool = False
+    revision: int = 0
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Everything about a recording but its samples. `taken_at` is as it was given, or None when it is not known."""
+
+    id: int
+    point_id: int
+    fingerprint: str
+    waveform: str
+    taken_at: datetime | None
+    imported_at: datetime
+    n_samples: int
+    rate_hz: float
+    unit: str
+    scale: float
+    rpm: float | None
+    file: str
+    channel: str
+    condition: str | None = None
+    label: str | None = None
+    severity: str | None = None
+    labelled_by: str | None = None
+    labelled_at: datetime | None = None
+    gaps: tuple[int, ...] = ()
+    notes: tuple[str, ...] = ()
+    simulated: bool = False
+    revision: int = 0
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """A recording's verdict, with the revision of the facts that it was made from."""
+
+    recording_id: int
+    revision: int
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class PointState:
+    """The verdict that stands for a point now, which is that of `recording_id`.
+
+    `trend` is the health of the last readings, oldest first, with None for an `unknown` one. `last_taken_at` is None
+    when no reading has a time.
+    """
+
+    point_id: int
+    readings: int
+    last_taken_at: datetime | None
+    trend: tuple[int | None, ...]
+    recording_id: int
+    status: Status
+    fault: Fault
+    health: int | None
+    summary: str
+    action: str
+    iso_zone: str | None
+    velocity_mm_s: float | None
+
+
+def to_instant(time: datetime) -> datetime:
+    """UTC without a zone, for ordering. A time without a zone is plant time, which is this computer's."""
+    try:
+        return time.astimezone(UTC).replace(tzinfo=None)
+    except (OSError, OverflowError, ValueError):  # Windows has no local time before 1970
+        return time.replace(tzinfo=None)
+
+
+def to_plant_time(time: datetime) -> datetime:
+    """The plant's wall clock, without a zone, so that times of both kinds can share an axis."""
+    try:
+        return (time.astimezone() if time.tzinfo else time).replace(tzinfo=None)
+    except (OSError, OverflowError, ValueError):
+        return time.replace(tzinfo=None)

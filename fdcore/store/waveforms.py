@@ -1,0 +1,68 @@
+"""Samples, one NPY file per recording, in the number type that the reader gave."""
+
+import os
+import secrets
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from fdcore.errors import StoreError
+
+
+class Waveforms:
+    """A file has a random name that no row holds until the file is whole and on disk, and is never rewritten.
+
+    So nobody can read half a waveform, and a crash leaves at worst a file that nothing refers to.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def save(self, waveforms: Sequence[np.ndarray]) -> list[str]:
+        """Returns the files' names once they would survive a power cut."""
+        if not waveforms:
+            return []
+        # One of 256 folders for the whole batch keeps folders small, and leaves only one of them to flush.
+        shelf = secrets.token_hex(1)
+        names = [f"{shelf}/{secrets.token_hex(12)}.npy" for _ in waveforms]
+        try:
+            (self.folder / shelf).mkdir(parents=True, exist_ok=True)
+            for name, values in zip(names, waveforms, strict=True):
+                with (self.folder / name).open("xb") as file:
+                    np.save(file, np.ascontiguousarray(values), allow_pickle=False)
+                    file.flush()
+                    os.fsync(file.fileno())
+            for folder in (self.folder / shelf, self.folder, self.folder.parent):
+                _flush_folder(folder)
+        except OSError as error:
+            self.remove(names)
+            raise StoreError(
+                f"Cannot write to {self.folder}: {error}. Check that it can be written and that the disk has room."
+            ) from error
+        return names
+
+    def load(self, name: str) -> np.ndarray:
+        try:
+            return np.load(self.folder / name, allow_pickle=False)
+        except (OSError, ValueError, EOFError) as error:
+            raise StoreError(
+                f"The stored waveform {self.folder / name} is missing or damaged. "
+                "Restore it from a backup, or delete the recording and import its file again."
+            ) from error
+
+    def remove(self, names: Iterable[str]) -> None:
+        for name in names:
+            with suppress(OSError):  # Windows refuses while someone reads it; a file with no row is harmless
+                (self.folder / name).unlink()
+
+
+def _flush_folder(folder: Path) -> None:
+    # Windows and some network file systems cannot open or flush a folder.
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
