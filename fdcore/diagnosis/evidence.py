@@ -5,7 +5,20 @@ from enum import StrEnum
 
 import numpy as np
 
+from fdcore.diagnosis.analysis import ISO_TOP_HZ, Analysis
+from fdcore.diagnosis.bearing_rules import BearingResult, defect_orders
+from fdcore.diagnosis.families import HARMONICS
 from fdcore.diagnosis.verdict import Fault
+from fdcore.signals.spectrum import HANN_BANDWIDTH
+from fdcore.signals.units import G_M_S2, Quantity
+
+_DEFECTS = {
+    Fault.OUTER_RACE: ("Outer race", "BPFO"),
+    Fault.INNER_RACE: ("Inner race", "BPFI"),
+    Fault.ROLLING_ELEMENT: ("Rolling element", "2×BSF"),
+    Fault.CAGE: ("Cage", "FTF"),
+    Fault.BEARING: ("Impacts", "Impacts"),
+}
 
 
 class Role(StrEnum):
@@ -42,3 +55,81 @@ class Evidence:
     acceleration: MarkedSpectrum | None
     envelope: MarkedSpectrum | None
     envelope_band_hz: tuple[float, float] | None
+
+
+def gather_evidence(analysis: Analysis | None, bearing: BearingResult | None) -> Evidence:
+    if analysis is None:
+        return Evidence(None, None, None, None, None)
+    shaft_hz = analysis.speed.shaft_hz if analysis.speed else None
+    machine = _machine_markers(analysis, shaft_hz)
+    defects = _defect_markers(analysis, shaft_hz, bearing.rates_hz if bearing else {})
+
+    def tones(quantity: Quantity, up_to_hz: float, unit: str, per_si: float) -> MarkedSpectrum:
+        power = analysis.spectrum.power(quantity, up_to_hz=up_to_hz)
+        if not analysis.unit.calibrated:
+            unit, per_si = "uncalibrated", 1
+        # Below 2 Hz, integration turns the sensor's drift into a peak that dwarfs the rest.
+        from_hz = min(2, 0.2 * shaft_hz) if shaft_hz else 2
+        return _marked(per_si**2 * power, analysis, from_hz, f"{unit} RMS", [*machine, *defects])
+
+    velocity = tones(Quantity.VELOCITY, max(ISO_TOP_HZ, 11 * (shaft_hz or 0)), "mm/s", 1e3)
+    acceleration = tones(Quantity.ACCELERATION, np.inf, "g", 1 / G_M_S2)
+    if analysis.envelopes is None:
+        return Evidence(shaft_hz, velocity, acceleration, None, None)
+    row = bearing.row if bearing else None
+    if row is None:
+        strongest = max(analysis.beats, key=lambda line: line.power, default=None)
+        row = strongest.row if strongest else len(analysis.envelopes.bands_hz) // 2
+    envelope = _marked(100**2 * analysis.envelopes.power[row], analysis, 0, "% modulation", [*machine, *defects])
+    return Evidence(shaft_hz, velocity, acceleration, envelope, analysis.envelopes.bands_hz[row])
+
+
+def _marked(power: np.ndarray, analysis: Analysis, from_hz: float, unit: str, markers: list[Marker]) -> MarkedSpectrum:
+    """A spectrum scaled so that the top of a line reads its amplitude."""
+    step_hz = analysis.spectrum.step_hz
+    first = max(2, int(from_hz / step_hz))
+    inside = tuple(marker for marker in markers if first <= marker.freq_hz / step_hz < power.size)
+    return MarkedSpectrum(step_hz * np.arange(first, power.size), np.sqrt(HANN_BANDWIDTH * power[first:]), unit, inside)
+
+
+def _series(
+    family: str, label: str, freq_hz: float, count: int, fault: Fault | None = None, spacing_hz: float = 0
+) -> list[Marker]:
+    """A fundamental and its harmonics, with two sidebands on each side of the first two when they have a spacing."""
+    markers = [Marker(freq_hz, label, family, Role.FUNDAMENTAL, fault)]
+    markers += [Marker(n * freq_hz, f"{n} × {label}", family, Role.HARMONIC, fault) for n in range(2, count + 1)]
+    if spacing_hz:
+        for carrier in markers[:2]:
+            for offset_hz in (-2 * spacing_hz, -spacing_hz, spacing_hz, 2 * spacing_hz):
+                text = f"{carrier.label} {offset_hz:+.1f} Hz"
+                markers.append(Marker(carrier.freq_hz + offset_hz, text, family, Role.SIDEBAND, fault))
+    return markers
+
+
+def _machine_markers(analysis: Analysis, shaft_hz: float | None) -> list[Marker]:
+    setup = analysis.setup
+    markers = _series("Mains", "2×mains", 2 * setup.mains_hz, 2) if setup.mains_hz else []
+    if shaft_hz is None:
+        return markers
+    markers += [
+        Marker(n * shaft_hz, f"{n}×", "Shaft", Role.HARMONIC if n > 1 else Role.FUNDAMENTAL) for n in range(1, 11)
+    ]
+    if setup.vanes:
+        markers += _series("Vane pass", "Vanes", setup.vanes * shaft_hz, 3)
+    for mesh in setup.meshes:
+        markers += _series("Gear mesh", "Mesh", mesh.order * shaft_hz, 3, Fault.GEAR, mesh.shaft_orders[0] * shaft_hz)
+    return markers
+
+
+def _defect_markers(analysis: Analysis, shaft_hz: float | None, found_hz: dict[Fault, float]) -> list[Marker]:
+    """Markers where each defect was found, else where it is due."""
+    bearing = analysis.setup.bearing
+    due_hz, spacings_hz = {}, {}
+    if bearing and shaft_hz:
+        due_hz = {fault: order * shaft_hz for fault, order in defect_orders(bearing).items()}
+        spacings_hz = {Fault.INNER_RACE: shaft_hz, Fault.ROLLING_ELEMENT: due_hz[Fault.CAGE]}
+    return [
+        marker
+        for fault, freq_hz in (due_hz | found_hz).items()
+        for marker in _series(*_DEFECTS[fault], freq_hz, HARMONICS, fault, spacings_hz.get(fault, 0))
+    ]

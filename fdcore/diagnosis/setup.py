@@ -22,6 +22,15 @@ class Sensor(StrEnum):
 
 
 @dataclass(frozen=True)
+class Mesh:
+    """One pair of gears: its mesh frequency and the speeds of its gears, as multiples of the stated speed."""
+
+    order: float
+    teeth: tuple[int, ...]
+    shaft_orders: tuple[float, ...]
+
+
+@dataclass(frozen=True)
 class Setup:
     """`gear_teeth` follows the power from the shaft that turns at `rpm`: its gear, that gear's mate, and so on for
     further stages. `sensor` only needs stating for displacement, which may come from either kind.
@@ -45,3 +54,13 @@ class Setup:
             raise BadSetting(f"{self.vanes} vanes or blades is impossible. Give 2 to 500, or leave the count out.")
         if not all(4 <= teeth <= 2000 for teeth in self.gear_teeth):
             raise BadSetting("A gear has 4 to 2,000 teeth. Give the counts in order, such as 23, 57.")
+
+    @property
+    def meshes(self) -> list[Mesh]:
+        meshes, shaft_order = [], 1.0
+        for first in range(0, len(self.gear_teeth), 2):
+            pair = self.gear_teeth[first : first + 2]
+            order = shaft_order * pair[0]
+            meshes.append(Mesh(order, pair, tuple(order / teeth for teeth in pair)))
+            shaft_order = order / pair[-1]
+        return meshes

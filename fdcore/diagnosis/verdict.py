@@ -70,7 +70,8 @@ class Check(StrEnum):
 class Finding:
     """One observation. Status `unknown` marks a check that could not be made, and `action` is then the remedy.
 
-    `fault` is what the evidence points to. It becomes the verdict's fault only at `alert` or `danger`.
+    `fault` is what the evidence points to. It becomes the verdict's fault only at `alert` or `danger`. `health`
+    is the score that this finding alone would give.
     """
 
     check: Check
@@ -78,6 +79,16 @@ class Finding:
     text: str
     action: str = ""
     fault: Fault | None = None
+    health: int | None = None
+
+
+_HEALTH_RANGES = {Status.OK: (100, 80), Status.WATCH: (79, 60), Status.ALERT: (59, 30), Status.DANGER: (29, 0)}
+
+
+def health_score(status: Status, value: float, start: float, end: float) -> int:
+    """Each status has its own range of scores, crossed as `value` goes from `start` to `end`."""
+    best, worst = _HEALTH_RANGES[status]
+    return round(best + (worst - best) * min(1.0, max(0.0, (value - start) / (end - start))))
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,9 @@ class Signal:
                 f"A sampling rate of {self.rate_hz:g} Hz is impossible. Give samples per second, such as 25600."
             )
         if not math.isfinite(self.scale) or self.scale == 0:
-            raise BadSetting(f"A scale of {self.scale:g} is impossible. Give the factor from the file's values to the unit.")
+            raise BadSetting(
+                f"A scale of {self.scale:g} is impossible. Give the factor from the file's values to the unit."
+            )
         if self.values.ndim != 1 or self.values.size == 0:
             raise BadSetting("A signal is one channel with at least one sample.")
 

@@ -1,0 +1,67 @@
+"""Envelope spectra: how strongly, and how often, the high-frequency noise of a machine swells."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft
+
+from fdcore.signals.spectrum import HANN_BANDWIDTH, Band, Spectrum, hann, squared_magnitude
+
+_BAND_HZ = 1500.0  # about the width of a housing resonance
+_WHITENING_STEPS = 16  # per band: no single tone can keep more than this share of it
+_LEAST_BINS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Envelopes:
+    """One envelope spectrum per band. `power` (n_bands, n_bins) sums over a line to its squared modulation depth."""
+
+    power: np.ndarray
+    step_hz: float
+    bands_hz: tuple[Band, ...]
+
+    @property
+    def top_hz(self) -> float:
+        return (self.power.shape[1] - 1) * self.step_hz
+
+
+def envelope_spectra(spectrum: Spectrum, *, up_to_hz: float) -> Envelopes | None:
+    """Demodulate overlapping bands that cover the spectrum, since a defect may ring any resonance.
+
+    The spectrum is first flattened, so that neither the loudest band nor a tall tone hides the impacts. None when
+    the signal has too few samples.
+    """
+    usable = spectrum.bins.size - 1
+    width_hz = max(_BAND_HZ, spectrum.nyquist_hz / 8, 2 * up_to_hz)
+    width = min(int(width_hz / spectrum.step_hz), int(0.6 * usable))
+    if width < _LEAST_BINS:
+        return None
+    width = fft.prev_fast_len(width, real=True)
+    flat = _flatten(spectrum.bins[:usable], max(4, width // _WHITENING_STEPS))
+    first = min(width // 8, usable - width)  # clear of the shaft's own harmonics
+    count = 1 + round(2 * (usable - width - first) / width)
+    starts = [first + (usable - width - first) * band // max(1, count - 1) for band in range(count)]
+
+    # Transforming a band alone shifts it to 0 Hz and lowers its rate: the same envelope from a short transform.
+    envelopes = np.abs(fft.ifft(np.stack([flat[start : start + width] for start in starts]), overwrite_x=True))
+    window = hann(width)
+    envelopes *= window
+    means = envelopes.sum(axis=1, keepdims=True) * (2 / width) + np.float32(1e-30)
+    envelopes /= means
+    envelopes -= window
+    n_bins = min(width // 2, max(_LEAST_BINS // 2, int(up_to_hz / spectrum.step_hz))) + 1
+    power = squared_magnitude(fft.rfft(envelopes, overwrite_x=True)[:, :n_bins])
+    power *= 16 / (HANN_BANDWIDTH * width**2)
+    bands_hz = tuple((start * spectrum.step_hz, (start + width) * spectrum.step_hz) for start in starts)
+    return Envelopes(power, spectrum.step_hz, bands_hz)
+
+
+def _flatten(bins: np.ndarray, step: int) -> np.ndarray:
+    """Give every `step` bins the same power."""
+    starts = np.arange(0, bins.size - step + 1, step)
+    sizes = np.full(starts.size, step)
+    sizes[-1] = bins.size - starts[-1]
+    power = np.add.reduceat(squared_magnitude(bins), starts) / sizes.astype(np.float32)
+    # What lies 100 dB down is rounding, which follows the signal and would show its periods.
+    gain = np.where(power > 1e-10 * power.max(), 1 / np.sqrt(power + np.float32(1e-30)), 0)
+    return bins * np.repeat(gain, sizes)

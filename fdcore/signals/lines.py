@@ -1,0 +1,119 @@
+"""The lines that stand out of a power spectrum, and the floor that they stand on."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+SHARPEST_SNR = 1000.0  # past this, wander rather than noise limits how well a line is placed
+_FLOOR_BINS = 24
+_LINE_WIDTH = 0.003  # speed wander and slip widen a line in proportion to its frequency
+_MOST_LINES = 200
+
+
+class Line(NamedTuple):
+    """`power` is the line's own, less the floor. `snr` is its top bin over the floor: in noise a bin passes x with
+    probability exp(-x). `row` is the spectrum, of several, in which the line is strongest.
+    """
+
+    freq_hz: float
+    power: float
+    snr: float
+    row: int
+
+    @property
+    def amplitude(self) -> float:
+        return math.sqrt(self.power)
+
+
+class Lines:
+    """The lines of a spectrum whose bins are `step_hz` apart, by rising frequency."""
+
+    def __init__(self, lines: Iterable[Line], step_hz: float) -> None:
+        self._lines = list(lines)
+        self._freq_hz = [line.freq_hz for line in self._lines]
+        self.step_hz = step_hz
+
+    def __iter__(self) -> Iterator[Line]:
+        return iter(self._lines)
+
+    def between(self, low_hz: float, high_hz: float) -> list[Line]:
+        return self._lines[bisect_left(self._freq_hz, low_hz) : bisect_right(self._freq_hz, high_hz)]
+
+    def at(self, freq_hz: float) -> Line | None:
+        """The strongest line that could be at `freq_hz`, given the error of placing it and a little wander."""
+        within_hz = 0.4 * self.step_hz + 0.002 * freq_hz
+        near = self.between(freq_hz - within_hz, freq_hz + within_hz)
+        if len(near) > 1:
+            return max(near, key=lambda line: line.power)
+        return near[0] if near else None
+
+    def harmonics(self, seed_hz: float, count: int) -> "Family":
+        """The lines at the first `count` multiples of about `seed_hz`. Each one found sharpens the search."""
+        found: dict[int, Line] = {}
+        weighted, weights = 0.0, 0.0
+        for number in range(1, count + 1):
+            if line := self.at(number * seed_hz):
+                found[number] = line
+                weight = min(line.snr, SHARPEST_SNR) * number
+                weighted += weight * line.freq_hz
+                weights += weight * number
+                seed_hz = weighted / weights
+        return Family(seed_hz, found, self.step_hz / math.sqrt(weights) if weights else math.inf)
+
+
+class Family(NamedTuple):
+    """Lines by harmonic number, their common fundamental, and the standard error of that."""
+
+    freq_hz: float
+    lines: dict[int, Line]
+    error_hz: float
+
+    @property
+    def amplitude(self) -> float:
+        return sum(line.amplitude for line in self.lines.values())
+
+
+def noise_floor(power: np.ndarray) -> np.ndarray:
+    """The mean power of the noise under each bin. Shape (n_rows, n_bins) in and out.
+
+    A mean of logarithms is barely lifted by lines, and for noise it lies below the plain mean by Euler's constant.
+    """
+    n_bins = power.shape[-1]
+    starts = np.arange(0, max(1, n_bins - _FLOOR_BINS + 1), _FLOOR_BINS)
+    sizes = np.full(starts.size, _FLOOR_BINS)
+    sizes[-1] = n_bins - starts[-1]
+    tiny = 1e-14 * float(power.max()) + np.finfo(power.dtype).tiny
+    blocks = np.add.reduceat(np.log(power + tiny), starts, axis=-1) / sizes.astype(power.dtype)
+    padded = np.concatenate((blocks[:, :1], blocks, blocks[:, -1:]), axis=-1)
+    return np.repeat(np.exp((padded[:, :-2] + blocks + padded[:, 2:]) / 3 + np.euler_gamma), sizes, axis=-1)
+
+
+def find_lines(power: np.ndarray, floor: np.ndarray, *, step_hz: float, least_snr: float) -> Lines:
+    """The lines of Hann-windowed spectra of shape (n_rows, n_bins), each taken from the row that has most of it."""
+    n_bins = power.shape[-1]
+    excess = np.where(power > least_snr * floor, power - floor, 0)
+    best = excess.max(axis=0)
+    peak = 2 + np.flatnonzero((best[2:-2] > best[1:-3]) & (best[2:-2] >= best[3:-1]))
+    if not peak.size:
+        return Lines((), step_hz)
+    # A widened line has several tops: keep the highest, and give it the power of them all.
+    reach = np.maximum(2, (_LINE_WIDTH * peak).astype(int))
+    offsets = np.arange(-reach[-1], reach[-1] + 1)
+    around = np.minimum(np.abs(peak[:, None] + offsets), n_bins - 1)
+    inside = np.abs(offsets) <= reach[:, None]
+    kept = np.flatnonzero(best[peak] >= (best[around] * inside).max(axis=1))
+    if kept.size > _MOST_LINES:
+        kept = np.sort(kept[np.argpartition(best[peak[kept]], -_MOST_LINES)[-_MOST_LINES:]])
+    peak, around, inside = peak[kept], around[kept], inside[kept]
+
+    row = excess[:, peak].argmax(axis=0)
+    top, under = power[row, peak], floor[row, peak]
+    total = ((power[row[:, None], around] - under[:, None]) * inside).sum(axis=1)
+    # Under a Hann window, three neighbouring amplitudes place a tone between the bins exactly.
+    left, right = np.sqrt(power[row, peak - 1]), np.sqrt(power[row, peak + 1])
+    freq_hz = (peak + 2 * (right - left) / (left + 2 * np.sqrt(top) + right)) * step_hz
+    columns = (freq_hz, np.maximum(total, top - under), top / under, row)
+    return Lines(sorted(map(Line, *(column.tolist() for column in columns))), step_hz)

@@ -1,0 +1,86 @@
+"""One transform of a stretch of signal, from which every spectrum and band level is derived."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+from scipy import fft
+
+from fdcore.signals.units import Quantity
+
+Band = tuple[float, float]
+HANN_BANDWIDTH = 1.5  # bins over which a Hann window spreads the power of a tone
+_TAPER = 0.01
+
+
+@lru_cache(maxsize=16)
+def hann(n_samples: int) -> np.ndarray:
+    """The periodic Hann window in float32. Shared between callers, so it is read-only."""
+    window = (0.5 - 0.5 * np.cos(2 * np.pi * np.arange(n_samples) / n_samples)).astype(np.float32)
+    window.flags.writeable = False
+    return window
+
+
+def squared_magnitude(values: np.ndarray) -> np.ndarray:
+    return np.square(np.abs(values))
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """`bins` is the real FFT of `n_samples` values; a value times `gain` is in SI units of `quantity`."""
+
+    bins: np.ndarray
+    n_samples: int
+    rate_hz: float
+    quantity: Quantity
+    gain: float
+
+    @classmethod
+    def of(cls, centred: np.ndarray, *, rate_hz: float, quantity: Quantity, gain: float) -> "Spectrum":
+        """Transform float32 samples whose mean is zero, less the few past the last length that is fast."""
+        n_samples = fft.prev_fast_len(centred.size, real=True)
+        tapered = centred[:n_samples].copy()
+        # The step from the last sample back to the first would otherwise pass for an impact in every band.
+        edge = max(1, int(_TAPER * n_samples))
+        ramp = hann(2 * edge)
+        tapered[:edge] *= ramp[:edge]
+        tapered[-edge:] *= ramp[edge:]
+        return cls(fft.rfft(tapered, overwrite_x=True), n_samples, rate_hz, quantity, gain)
+
+    @property
+    def step_hz(self) -> float:
+        return self.rate_hz / self.n_samples
+
+    @property
+    def nyquist_hz(self) -> float:
+        return self.rate_hz / 2
+
+    @cached_property
+    def _power(self) -> np.ndarray:
+        windowed = np.zeros_like(self.bins)
+        # A Hann window in time is this three-point sum in frequency, which saves a second transform.
+        windowed[1:-1] = self.bins[1:-1] - 0.5 * (self.bins[:-2] + self.bins[2:])
+        return squared_magnitude(windowed) * np.float32(2 / (HANN_BANDWIDTH * self.n_samples**2))
+
+    def power(self, quantity: Quantity, *, up_to_hz: float = np.inf) -> np.ndarray:
+        """Mean square of `quantity` in each bin from 0 Hz, in SI units. Bins sum to the power of their band.
+
+        Integrating bin by bin avoids the drift of a running sum.
+        """
+        power = self._power[: int(min(up_to_hz, self.nyquist_hz) / self.step_hz) + 1] * np.float64(self.gain**2)
+        if steps := quantity.derivative - self.quantity.derivative:
+            power[1:] *= np.square(2 * np.pi * self.step_hz * np.arange(1, power.size)) ** steps
+        return power
+
+    def mean_square(self, quantity: Quantity, *, above_hz: float) -> float:
+        first = int(above_hz / self.step_hz) + 1
+        if quantity is self.quantity:
+            return float(self._power[first:].sum()) * self.gain**2
+        return float(self.power(quantity)[first:].sum())
+
+    def acceleration(self) -> np.ndarray:
+        """The waveform in m/s², without its tapered ends."""
+        steps = Quantity.ACCELERATION.derivative - self.quantity.derivative
+        slope = (2j * np.pi * self.step_hz * np.arange(self.bins.size)) ** steps
+        edge = max(1, int(_TAPER * self.n_samples))
+        return self.gain * fft.irfft(self.bins * slope, self.n_samples)[edge:-edge]
