@@ -1,0 +1,147 @@
+"""Columns of equal length to channels. Every format that is a table of numbers ends here."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fdcore.errors import UnreadableFile
+from fdcore.readers.channel import Channel, as_samples, default_name
+from fdcore.readers.clock import counts_upwards
+from fdcore.readers.column import Column
+from fdcore.readers.facts import SPECTRUM, Facts
+from fdcore.readers.limits import check_shape
+from fdcore.readers.names import Role, hertz_in, is_unit, seconds_in
+from fdcore.readers.timebase import Timebase, name_split_time, read_timebase
+from fdcore.signals.units import find_unit
+
+# A logger that adds up a rounded step (0.000039 s for 25.6 kHz) writes times that are regular but this far off.
+_CLOCK_TOLERANCE = 2e-3
+
+
+def to_channels(columns: Sequence[Column], facts: Facts, *, gaps: Sequence[int] = ()) -> list[Channel]:
+    """The signal columns, with what the others and `facts` say about them. `gaps` are breaks known from the format."""
+    notes = list(facts.notes)
+    by_role = _sort(columns, facts, notes)
+    signals = by_role[Role.SIGNAL]
+    timebase = read_timebase(by_role[Role.TIME], facts.axis_unit)
+    rate_hz, tolerance = _rate(facts, timebase, by_role[Role.RATE], notes)
+    _refuse_spectrum(by_role, has_rate=rate_hz is not None)
+    if not signals:
+        held = ", ".join(f"{column.title.lower()} {column.unit}".strip() for column in columns)
+        raise UnreadableFile(
+            f"It holds no vibration waveform, only times or other quantities ({held}). "
+            "Export acceleration, velocity or displacement."
+        )
+    check_shape(signals[0].values.size, len(signals))
+    if others := by_role[Role.OTHER] + by_role[Role.FREQUENCY]:
+        notes.append(f"Left out as not vibration: {', '.join(column.name or column.title for column in others)}.")
+    rpm = _speed(by_role[Role.SPEED], notes) or facts.rpm
+    channels = []
+    for name, column in zip(_unique_names(signals), signals, strict=True):
+        values, unit = as_samples(column.values), find_unit(column.unit)
+        missing = np.count_nonzero(np.isnan(values))
+        channels.append(
+            Channel(
+                name,
+                values,
+                rate_hz=rate_hz,
+                unit=unit,
+                taken_at=timebase.taken_at or facts.taken_at,
+                rpm=rpm,
+                gaps=tuple(sorted({*gaps, *timebase.gaps})),
+                notes=(*notes, *([f"Missing samples: {missing:,} of {values.size:,}."] if missing else [])),
+                rate_tolerance=tolerance,
+                other_unit=None if unit else column.unit or None,
+            )
+        )
+    return channels
+
+
+def _sort(columns: Sequence[Column], facts: Facts, notes: list[str]) -> dict[Role, list[Column]]:
+    """Every column under one of SIGNAL, TIME (counters too), SPEED, RATE, FREQUENCY and OTHER."""
+    parts = name_split_time(columns)
+    columns = [replace(column, name=name) for column, name in zip(columns, parts, strict=False)] + [
+        *columns[len(parts) :]
+    ]
+    by_role: dict[Role, list[Column]] = {role: [] for role in Role}
+    if len(facts.units) == len(columns) > 1:
+        columns = _with_units(columns, facts.units)
+    rest = []
+    for place, column in enumerate(columns):
+        if column.role in (Role.TIME, Role.INDEX):
+            by_role[Role.TIME].append(column)
+        elif column.role is Role.UNSTATED and counts_upwards(column.values):
+            # Behind the signals, a rising column is as likely a temperature as a clock.
+            by_role[Role.OTHER if rest and place < len(columns) - 1 else Role.TIME].append(column)
+        else:
+            rest.append(column)
+    units = [unit for unit in facts.units if not seconds_in(unit)]
+    takers = [column for column in rest if column.role in (Role.SIGNAL, Role.UNSTATED)]
+    if len(set(units)) == 1:
+        units = units[:1] * len(takers) if is_unit(units[0]) else []
+    if units and len(units) == len(takers):
+        rest = _with_units(takers, units) + [column for column in rest if column not in takers]
+    elif units and any(not column.unit for column in takers):
+        notes.append(f"The file's units ({', '.join(units)}) do not match its channels, so they were not used.")
+    for column in rest:
+        by_role[Role.SIGNAL if column.role is Role.UNSTATED else column.role].append(column)
+    return by_role
+
+
+def _with_units(columns: Sequence[Column], units: Sequence[str]) -> list[Column]:
+    return [replace(column, unit=column.unit or unit) for column, unit in zip(columns, units, strict=True)]
+
+
+def _rate(facts: Facts, timebase: Timebase, stated: list[Column], notes: list[str]) -> tuple[float | None, float]:
+    rate_hz = facts.rate_hz
+    for column in stated:
+        if rate_hz is None and np.nanmin(column.values) == np.nanmax(column.values) > 0:
+            rate_hz = float(np.nanmax(column.values)) * (hertz_in(column.unit) or 1)
+    if rate_hz is None:
+        notes += timebase.notes
+        return timebase.rate_hz, _CLOCK_TOLERANCE + timebase.uncertainty if timebase.rate_hz else 0.0
+    tolerance = facts.rate_tolerance + _CLOCK_TOLERANCE + timebase.uncertainty
+    if timebase.rate_hz and abs(timebase.rate_hz / rate_hz - 1) > tolerance:
+        notes.append(
+            f"The file states a sampling rate of {rate_hz:g} Hz, but its times give {timebase.rate_hz:g} Hz, "
+            "so neither was used."
+        )
+        return None, 0.0
+    return rate_hz, facts.rate_tolerance
+
+
+def _speed(columns: list[Column], notes: list[str]) -> float | None:
+    if len(columns) > 1:
+        notes.append("The file has more than one speed column, so none was used.")
+    if len(columns) != 1 or not (known := columns[0].values[np.isfinite(columns[0].values)]).size:
+        return None
+    low, rpm, high = np.percentile(known, [5, 50, 95])
+    if high - low > 0.05 * rpm > 0:
+        notes.append(f"The speed varies from {low:g} to {high:g} rpm during the recording, which smears its lines.")
+    return float(rpm) if rpm > 0 else None
+
+
+def _refuse_spectrum(by_role: dict[Role, list[Column]], *, has_rate: bool) -> None:
+    signals = by_role[Role.SIGNAL]
+    for column in by_role[Role.FREQUENCY]:
+        if not signals or counts_upwards(column.values):
+            raise UnreadableFile(SPECTRUM.format(f"see {column.title.lower()}"))
+    timed = has_rate and any(column.role is Role.TIME for column in by_role[Role.TIME])
+    if signals and not timed and all(_is_magnitude(column.values) for column in signals):
+        raise UnreadableFile(SPECTRUM.format("its values are peaks on a floor at zero, and never swing below it"))
+
+
+def _is_magnitude(values: np.ndarray) -> bool:
+    """Unsigned counts are never negative either, but they swing about a level far from zero."""
+    if values.size < 64 or not values[:64].min() >= 0 or not (low := values.min()) >= 0:
+        return False
+    middle = np.median(values)
+    return bool(middle > 0 and low < 0.25 * middle and values.max() > 8 * middle)
+
+
+def _unique_names(signals: list[Column]) -> list[str]:
+    names = [column.name or default_name(number) for number, column in enumerate(signals, 1)]
+    counts = Counter(names)
+    return [name if counts[name] == 1 else f"{name} #{number}" for number, name in enumerate(names, 1)]

@@ -1,0 +1,114 @@
+"""Delimited text, as instruments and spreadsheets save it."""
+
+import re
+from dataclasses import replace
+from itertools import islice, zip_longest
+
+import numpy as np
+
+from fdcore.errors import UnreadableFile
+from fdcore.readers.channel import Channel
+from fdcore.readers.clock import counts_upwards
+from fdcore.readers.column import Column
+from fdcore.readers.decoding import decode
+from fdcore.readers.facts import read_facts
+from fdcore.readers.limits import MAX_CHANNELS, check_shape
+from fdcore.readers.names import Role, fold, role_of
+from fdcore.readers.table import to_channels
+from fdcore.readers.text.body import Body, read_body
+from fdcore.readers.text.dialect import Cell, Dialect, is_comment
+from fdcore.readers.text.header import Header, read_header
+from fdcore.readers.text.layout import Layout, find_layout, is_blank, lay_out, lines_from
+
+
+def read(data: bytes) -> list[Channel]:
+    text = _plain_text(data)
+    layout = _settle_lone_comma(text, find_layout(text))
+    if upright := _turn_rows_to_columns(text, layout):
+        text, layout = upright, find_layout(upright)
+    header = read_header(text, layout)
+    facts = read_facts(header.entries)
+    body = read_body(text, _without_remarks(layout, header), header.line)
+    facts.notes += header.notes + body.notes + _note_left_out(text, layout, header)
+    del text
+    return to_channels(_columns(body, layout, header, facts.notes), facts, gaps=body.gaps)
+
+
+def _plain_text(data: bytes) -> str:
+    text = decode(data).removeprefix("\ufeff")
+    head = text[:4000]
+    if len(re.findall(r"[\x00-\x08\x0e-\x19]", head.rstrip("\x00"))) > len(head) / 50:
+        raise UnreadableFile("It is not text, nor in another known format. Export the waveform as CSV, WAV or MAT.")
+    if re.match(r"(?i)\s*(\{\s*\"|<(\?xml|!doctype|html)|LabVIEW Measurement|-1\s*\n\s+(58|151|164)b?\s)", head):
+        raise UnreadableFile("It is JSON, XML, LVM or UFF, which cannot be read. Export the waveform as CSV or WAV.")
+    return text.replace("\r", "\n") if "\n" not in text[:-1] else text
+
+
+def _settle_lone_comma(text: str, layout: Layout) -> Layout:
+    """`12,345` is one number or two, and only the rest of the file can tell which."""
+    pairs = [re.fullmatch(r"\s*([-+]?\d+),(\d+)\s*", line) for line in layout.sample]
+    if not all(pairs):
+        return layout
+    one, two = (lay_out(text, dialect, list(layout.sample)) for dialect in (Dialect("\t", ","), Dialect(",", ".")))
+    rows = [line for _, line in islice(lines_from(text, one.start), 2000)]
+    if any(re.search(r",0\d|^\s*-0,", row) for row in rows):
+        return one
+    left = np.array([float(match[1]) for row in rows if (match := re.match(r"\s*([-+]?\d+),", row))])
+    if read_header(text, two).line or counts_upwards(left) or any(",-" in row for row in rows):
+        return two
+    named = read_header(text, one).line
+    if (named and not is_comment(named)) or len(left) < 0.99 * len(rows) - 1:
+        return one
+    raise UnreadableFile(
+        f"{layout.sample[0].strip()!r} could be one number with a decimal comma, or two whole numbers. "
+        "Add a first row that names the columns."
+    )
+
+
+def _turn_rows_to_columns(text: str, layout: Layout) -> str | None:
+    """The text with one row per sample, if it has one long row per channel."""
+    starts = [at for at, _ in islice(lines_from(text, layout.start), MAX_CHANNELS + 1) if at < layout.end]
+    lone = len(starts) == 1 and layout.width > 1 and not read_header(text, layout).line.count(layout.dialect.delimiter)
+    if len(starts) > MAX_CHANNELS or not (lone or layout.width > MAX_CHANNELS):
+        return None
+    # Lines this long were only seen in part, so the layout's idea of where they start and end is not used.
+    spans = [(at, text.find("\n", at) % (len(text) + 1)) for at, _ in islice(lines_from(text, 0), 5000)]
+    check_shape(max(text.count(layout.dialect.delimiter, *span) for span in spans) // 20, 1)
+    split = {at: layout.dialect.split(text[at:end].strip("\r")) for at, end in spans}
+    longest = max(map(len, split.values()))
+    rows = {at: cells for at, cells in split.items() if at in starts or len(cells) > max(longest // 2, MAX_CHANNELS)}
+    return text[: min(rows)] + "".join("\t".join(row) + "\n" for row in zip_longest(*rows.values(), fillvalue=""))
+
+
+def _without_remarks(layout: Layout, header: Header) -> Layout:
+    """A column headed `Comment` that happens to be empty where it was sampled is still text."""
+    kinds = tuple(
+        Cell.TEXT if kind is Cell.EMPTY and role_of(name, unit) is Role.OTHER else kind
+        for kind, name, unit in zip(layout.kinds, header.names, header.units, strict=True)
+    )
+    return replace(layout, kinds=kinds)
+
+
+def _note_left_out(text: str, layout: Layout, header: Header) -> list[str]:
+    notes = []
+    if footer := [line.strip() for line in text[layout.end :].splitlines() if not is_blank(line)]:
+        lines = "The last line was" if len(footer) == 1 else f"The last {len(footer)} lines were"
+        notes.append(f"{lines} left out as cut off or not samples: {footer[0][:60]!r}.")
+    if texts := [header.names[at] or f"column {at + 1}" for at, kind in enumerate(layout.kinds) if kind is Cell.TEXT]:
+        notes.append(f"Left out as text: {', '.join(texts)}.")
+    return notes
+
+
+def _columns(body: Body, layout: Layout, header: Header, notes: list[str]) -> list[Column]:
+    columns = [
+        Column(header.names[at], header.units[at], values, at + 1)
+        for at, values in body.numbers.items()
+        # A dead channel keeps its number, but a trailing separator is no channel.
+        if fold(header.names[at]) or layout.kinds[at] is Cell.NUMBER or not np.isnan(values).all()
+    ]
+    if body.stamps:
+        # pyarrow.compute is slow to import, and most files do not need it.
+        from fdcore.readers.text.stamps import stamp_columns
+
+        columns += stamp_columns(body.stamps, header.names, notes)
+    return sorted(columns, key=lambda column: column.number)

@@ -1,0 +1,190 @@
+"""The block of samples to arrays. Clean stretches go through pyarrow, and the others row by row."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from fdcore.errors import UnreadableFile
+from fdcore.readers.limits import check_shape
+from fdcore.readers.text.dialect import Cell, is_comment
+from fdcore.readers.text.layout import Layout, is_blank
+
+_BLOCK_CHARS = 1 << 22
+_SMALL_CHARS = 1 << 15  # halving a block that pyarrow refuses stops here
+_MAX_BAD_SHARE = 0.05
+_TYPES = {Cell.NUMBER: pa.float64(), Cell.EMPTY: pa.float64(), Cell.STAMP: pa.string()}
+
+Block = dict[int, np.ndarray | pa.Array]
+
+
+@dataclass
+class Body:
+    """`numbers` and `stamps` are by column. `gaps` are the rows that follow a repeated header."""
+
+    numbers: dict[int, np.ndarray] = field(default_factory=dict)
+    stamps: dict[int, pa.ChunkedArray] = field(default_factory=dict)
+    gaps: list[int] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def read_body(text: str, layout: Layout, header_line: str) -> Body:
+    return _Parser(text, layout, header_line).run()
+
+
+class _Parser:
+    def __init__(self, text: str, layout: Layout, header_line: str) -> None:
+        self.text, self.layout, self.dialect = text, layout, layout.dialect
+        self.header_cells = self.dialect.split(header_line)
+        self.kinds = {at: kind for at, kind in enumerate(layout.kinds) if kind is not Cell.TEXT}
+        self.needed = max(at + 1 for at, kind in self.kinds.items() if kind is not Cell.EMPTY)
+        self.expected_rows = (layout.end - layout.start) / (1 + max(map(len, layout.sample)))
+        self.body = Body()
+        self.rows = 0
+        self.bad: list[tuple[int, str]] = []  # the offset of each bad row, and what is wrong with it
+        self.comments: list[int] = []
+
+    def run(self) -> Body:
+        n_numbers = self.layout.kinds.count(Cell.NUMBER)
+        check_shape(int(self.expected_rows * 0.8), n_numbers)
+        blocks = []
+        for start, end in self._spans(self.layout.start, self.layout.end, _BLOCK_CHARS):
+            blocks += self._parse(start, end)
+            check_shape(self.rows, n_numbers)
+            self._check_bad_share(max(self.rows, self.expected_rows))
+        self._check_bad_share(self.rows)
+        for at, kind in self.kinds.items():
+            parts = [block.pop(at) for block in blocks]
+            if kind is Cell.STAMP:
+                self.body.stamps[at] = pa.chunked_array(parts, pa.string())
+            else:
+                self.body.numbers[at] = np.concatenate(parts)
+        if self.bad:
+            self.body.notes.append(
+                f"Rows with values that could not be read, kept as missing samples: {len(self.bad):,}. "
+                f"The first is {self._first_bad()}."
+            )
+        if self.comments:
+            self.body.notes.append(
+                f"Comment or header lines skipped among the samples: {len(self.comments):,}. "
+                f"The first is line {self._line_at(self.comments[0])}."
+            )
+        return self.body
+
+    def _line_at(self, offset: int) -> int:
+        return self.text.count("\n", 0, offset) + 1
+
+    def _first_bad(self) -> str:
+        offset, problem = self.bad[0]
+        return f"line {self._line_at(offset)}, {problem}"
+
+    def _check_bad_share(self, rows: float) -> None:
+        if len(self.bad) > max(3, _MAX_BAD_SHARE * rows):
+            raise UnreadableFile(
+                f"Too many rows cannot be read. The first is {self._first_bad()}. "
+                "Export one table, with the same columns in every row."
+            )
+
+    def _spans(self, start: int, end: int, size: int) -> Iterator[tuple[int, int]]:
+        while start < end:
+            stop = self.text.find("\n", start + size, end) + 1 or end
+            yield start, stop
+            start = stop
+
+    def _parse(self, start: int, end: int) -> list[Block]:
+        if blocks := self._fast(start, end):
+            return blocks
+        spans = list(self._spans(start, end, max((end - start) // 8, _SMALL_CHARS)))
+        if len(spans) == 1:
+            return [self._row_by_row(start, end)]
+        return [block for span in spans for block in self._parse(*span)]
+
+    def _fast(self, start: int, end: int) -> list[Block] | None:
+        data = self.text[start:end].encode()
+        if self.dialect.delimiter == " ":
+            data = _single_spaced(data)
+        if b"#" in data and len(self.kinds) < len(self.layout.kinds):
+            return None  # a comment could pass for a row that starts with text
+        names = [str(at) for at in range(len(self.layout.kinds))]
+        try:
+            table = csv.read_csv(
+                pa.BufferReader(data),
+                csv.ReadOptions(column_names=names, use_threads=len(data) > _BLOCK_CHARS // 2, block_size=1 << 20),
+                csv.ParseOptions(delimiter=self.dialect.delimiter),
+                csv.ConvertOptions(
+                    column_types={names[at]: _TYPES[kind] for at, kind in self.kinds.items()},
+                    include_columns=[names[at] for at in self.kinds],
+                    decimal_point=self.dialect.decimal,
+                    null_values=[""],
+                    strings_can_be_null=True,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        if all(column.null_count for column in table.columns):
+            return None  # some row may be all separators, which is no sample
+        if b'"' in data and table.num_rows < data.count(b"\n"):
+            return None  # a stray quote may have swallowed rows
+        self.rows += table.num_rows
+        return [
+            {
+                at: _numpy(batch[str(at)]) if kind is not Cell.STAMP else batch[str(at)]
+                for at, kind in self.kinds.items()
+            }
+            for batch in table.to_batches()
+        ]
+
+    def _row_by_row(self, start: int, end: int) -> Block:
+        rows = []
+        for line in self.text[start:end].split("\n"):
+            offset, start = start, start + len(line) + 1
+            if is_blank(line):
+                continue
+            cells = self.dialect.split(line.strip("\r"))
+            if is_comment(line) or cells == self.header_cells:
+                self.comments.append(offset)
+                if cells == self.header_cells:
+                    self.body.gaps.append(self.rows)
+            elif any(cells) or len(cells) == 1:  # pandas writes a lone missing value as ""
+                rows.append(self._row(cells, offset))
+                self.rows += 1
+        return {
+            at: pa.array(values, pa.string()) if kind is Cell.STAMP else np.array(values, np.float64)
+            for place, (at, kind) in enumerate(self.kinds.items())
+            for values in [[row[place] for row in rows]]
+        }
+
+    def _row(self, cells: list[str], offset: int) -> list[float | str | None]:
+        count = len(self.layout.kinds)
+        if len(cells) < self.needed or any(self.dialect.kind(cell) is Cell.NUMBER for cell in cells[count:]):
+            # Which cell is missing or extra cannot be told, so none can be trusted.
+            self.bad.append((offset, f"which has {len(cells)} cells where the others have {self.needed}"))
+            return [None] * len(self.kinds)
+        cells += [""] * (count - len(cells))
+        row = [cells[at] if kind is Cell.STAMP else self.dialect.number(cells[at]) for at, kind in self.kinds.items()]
+        for value, (at, kind) in zip(row, self.kinds.items(), strict=True):
+            if value is None and kind is Cell.NUMBER:
+                self.bad.append((offset, f"where {cells[at][:30]!r} is not a number"))
+                break
+        return row
+
+
+def _numpy(array: pa.Array) -> np.ndarray:
+    """Float64 with NaN for null. pyarrow's own `to_numpy` would import pandas."""
+    validity, data = array.buffers()
+    span = slice(array.offset, array.offset + len(array))
+    values = np.frombuffer(data, np.float64, span.stop)[span]
+    if not array.null_count:
+        return values
+    return np.where(np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")[span], values, np.nan)
+
+
+def _single_spaced(data: bytes) -> bytes:
+    """Columns that are aligned with spaces and tabs, with one space between them and none at the ends of a line."""
+    codes = np.frombuffer(data.replace(b"\t", b" "), np.uint8)
+    after_filler = np.concatenate([[True], codes[:-1] <= ord(" ")])
+    codes = codes[~(after_filler & (codes == ord(" ")))]
+    before_line_end = np.concatenate([codes[1:] < ord(" "), [True]])
+    return codes[~(before_line_end & (codes == ord(" ")))].tobytes()

@@ -1,0 +1,172 @@
+"""Where the block of numbers lies in a text file, and what each of its columns holds."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, pairwise
+
+from fdcore.errors import UnreadableFile
+from fdcore.readers.facts import key_of
+from fdcore.readers.text.dialect import Cell, Dialect, find_dialect, is_comment
+
+_LINE_CHARS = 8000  # enough of a line to judge it by
+_SAMPLE_LINES = 12
+_MAX_HEADER_LINES = 5000
+_MAX_FOOTER_LINES = 200
+_BROKEN_VALUE = re.compile(r"(?i)[-+]?[\d.,]*\d[.,]\d\S*|err(or)?|over(load|flow|range)?|ovl|bad|invalid|#\S+|[?*]+")
+_BLANK = re.compile(r"[\s,;|\x00\x1a]*")
+NO_NUMBERS = "It holds no table of numbers. Export the waveform with one row per sample, or use WAV or MAT."
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The samples are `text[start:end]`. `kinds` has an entry per column, those after a trailing separator too."""
+
+    dialect: Dialect
+    kinds: tuple[Cell, ...]
+    start: int
+    end: int
+    sample: tuple[str, ...]
+
+    @property
+    def width(self) -> int:
+        """The columns up to the last that holds anything."""
+        return len("".join(self.kinds).rstrip(Cell.EMPTY))
+
+
+def is_blank(line: str) -> bool:
+    return bool(_BLANK.fullmatch(line))
+
+
+def lines_from(text: str, at: int) -> Iterator[tuple[int, str]]:
+    """The lines that are neither blank nor comments, each with its offset, from the one that `at` lies in."""
+    at = text.rfind("\n", 0, at) + 1
+    while at < len(text):
+        end = text.find("\n", at) % (len(text) + 1)
+        line = text[at : min(end, at + _LINE_CHARS)].strip("\r")
+        if not is_blank(line) and not is_comment(line):
+            yield at, line
+        at = end + 1
+
+
+def find_layout(text: str) -> Layout:
+    # Sampling the whole length finds the decimals that start after thousands of whole numbers.
+    places = [len(text) // 3, 2 * len(text) // 3, max(len(text) - 300, 0)] + [0] * (len(text) < 1000)
+    found = dict(line for at in places for line in islice(lines_from(text, at), _SAMPLE_LINES))
+    lines = [line for _, line in sorted(found.items()) if re.search(r"\d", line)]
+    if not lines:
+        raise UnreadableFile(NO_NUMBERS)
+    dialect = find_dialect(lines)
+    return lay_out(text, dialect, lines)
+
+
+def lay_out(text: str, dialect: Dialect, lines: list[str]) -> Layout:
+    kinds, sample = _column_kinds(dialect, lines)
+    shape = _Shape(dialect, kinds, sample)
+    start = _find_start(text, shape)
+    return Layout(dialect, kinds, start, _find_end(text, start, shape), tuple(sample))
+
+
+def _column_kinds(dialect: Dialect, lines: list[str]) -> tuple[tuple[Cell, ...], list[str]]:
+    rows = [(line, [dialect.kind(cell) for cell in dialect.split(line)]) for line in lines]
+    rows = [(line, kinds) for line, kinds in rows if Cell.NUMBER in kinds]
+    if not rows:
+        raise UnreadableFile(NO_NUMBERS)
+    # A row votes with its share of numbers, and the later of two equals wins, so a header cannot outvote the data.
+    votes: Counter[int] = Counter()
+    for place, (_, kinds) in enumerate(rows):
+        votes[len(kinds)] += round(1000 * (1 - kinds.count(Cell.TEXT) / len(kinds)) ** 4) + place
+    width = votes.most_common(1)[0][0]
+    rows = [(line, kinds) for line, kinds in rows if len(kinds) == width]
+    fewest = min(kinds.count(Cell.TEXT) for _, kinds in rows)
+    rows = [(line, kinds) for line, kinds in rows if kinds.count(Cell.TEXT) == fewest]
+    columns = [Counter(kinds[at] for _, kinds in rows if kinds[at] is not Cell.EMPTY) for at in range(width)]
+    return tuple(max(column, key=column.__getitem__, default=Cell.EMPTY) for column in columns), [r[0] for r in rows]
+
+
+class _Shape:
+    """What a row of samples looks like in one file."""
+
+    def __init__(self, dialect: Dialect, kinds: tuple[Cell, ...], sample: list[str]) -> None:
+        self.dialect, self.kinds = dialect, kinds
+        self.width = len("".join(kinds).rstrip(Cell.EMPTY + Cell.TEXT))
+        self.has_fractions = all(self._has_fraction(dialect.split(line)) for line in sample)
+
+    def _has_fraction(self, cells: list[str]) -> bool:
+        return any(not cell.lstrip("-+").isdecimal() for cell in cells if self.dialect.kind(cell) is Cell.NUMBER)
+
+    def _pairs(self, line: str) -> list[tuple[Cell, Cell]]:
+        """What each column should hold and what it does hold; empty when the line has another width."""
+        cells = self.dialect.split(line)
+        if len(line) < _LINE_CHARS and (len(cells) < self.width or any(cells[len(self.kinds) :])):
+            return []
+        pairs = zip(self.kinds, cells[: -1 if len(line) >= _LINE_CHARS else None], strict=False)
+        return [(kind, self.dialect.kind(cell)) for kind, cell in pairs if kind in (Cell.NUMBER, Cell.STAMP)]
+
+    def fits(self, line: str) -> bool:
+        pairs = self._pairs(line)
+        return all(held in (kind, Cell.EMPTY) for kind, held in pairs) and any(held is kind for kind, held in pairs)
+
+    def is_damaged_row(self, line: str) -> bool:
+        """Whether a line beside the samples is one of them with a bad cell, and not `Samples,2048` or `time,1,2`."""
+        pairs, cells = self._pairs(line), self.dialect.split(line)
+        if not any(held is kind for kind, held in pairs):
+            return bool(pairs) and all(_BROKEN_VALUE.fullmatch(cell) for cell in cells if cell)
+        if self.dialect.kind(cells[0]) is Cell.TEXT and (key_of(cells[0]) or cells[0].endswith((":", "="))):
+            return False
+        broken = any(_BROKEN_VALUE.fullmatch(cell) for cell in cells)
+        return broken or pairs[0][0] is pairs[0][1] or self._has_fraction(cells) or not self.has_fractions
+
+    def is_numbered_header(self, line: str) -> bool:
+        """`0,1,2` or `time,1,2`, as pandas and MATLAB head columns that have no names."""
+        cells = [cell for cell in self.dialect.split(line) if cell]
+        numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 4]
+        counted = all(later == earlier + 1 for earlier, later in pairwise(numbers))
+        enough = len(numbers) >= max(len(cells) - 1, 2) or (numbers == [0] and not self.dialect.split(line)[0])
+        return self.has_fractions and enough and counted and numbers[0] <= 1 and not self._has_fraction(cells)
+
+
+def _find_start(text: str, shape: _Shape) -> int:
+    seen: list[tuple[int, str]] = []
+    for at, line in islice(lines_from(text, 0), _MAX_HEADER_LINES):
+        if shape.fits(line) and not shape.is_numbered_header(line):
+            # A figure in the header can pass for a row, but is not followed by more.
+            following = [shape.fits(line) for _, line in islice(lines_from(text, at), 1, 6)]
+            if not following or (following[0] and sum(following) >= len(following) / 2) or len(following) == 1:
+                break
+        seen.append((at, line))
+    else:
+        raise UnreadableFile(NO_NUMBERS)
+    for earlier, line in reversed(seen):
+        if shape.is_numbered_header(line) or not (shape.fits(line) or shape.is_damaged_row(line)):
+            break
+        at = earlier
+    return at
+
+
+def _find_end(text: str, start: int, shape: _Shape) -> int:
+    """Where the footer, or a last row that was cut off, begins."""
+    end = len(text)
+    for _ in range(_MAX_FOOTER_LINES):
+        at = text.rfind("\n", 0, end - 1) + 1
+        line = text[at : min(end, at + _LINE_CHARS)].strip("\r\n")
+        unfinished = end == len(text) and not text.endswith("\n")
+        if at <= start:
+            break
+        if not is_blank(line) and not is_comment(line):
+            first = shape.dialect.split(line)[0]
+            whole = shape.fits(line) or (
+                not unfinished and shape.is_damaged_row(line) and not (first[:1].isalpha() and shape.width > 1)
+            )
+            if whole and not (unfinished and _is_cut(text, at, line, shape.dialect)):
+                break
+        end = at
+    return end
+
+
+def _is_cut(text: str, at: int, line: str, dialect: Dialect) -> bool:
+    """Whether the last value has lost digits, in a file that writes every value with as many."""
+    earlier = [line for line in text[max(at - 4000, 0) : at].splitlines()[1:] if not is_blank(line)][-20:]
+    decimals = [len(dialect.split(row)[-1].partition(dialect.decimal)[2]) for row in [*earlier, line]]
+    return len(earlier) >= 8 and len(set(decimals[:-1])) == 1 and decimals[-1] < decimals[0]

@@ -1,0 +1,107 @@
+"""The columns of a table that tell time: seconds, time stamps, a sample index, or hour to microsecond."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+
+from fdcore.readers.clock import Clock, read_clock
+from fdcore.readers.column import Column
+from fdcore.readers.names import Role, seconds_in, stem
+from fdcore.readers.numbers import USUAL_RATES_HZ
+
+DAY_S = 86_400.0
+_CLOCK_PARTS = ((24, "hour"), (60, "minute"), (61, "second"))
+
+
+@dataclass(frozen=True)
+class Timebase:
+    rate_hz: float | None = None
+    uncertainty: float = 0.0
+    gaps: tuple[int, ...] = ()
+    taken_at: datetime | None = None
+    notes: tuple[str, ...] = ()
+
+
+def name_split_time(columns: Sequence[Column]) -> list[str]:
+    """Names for unnamed leading columns that hold hour, minute, second and a fraction; empty when they do not."""
+    if len(columns) < 5 or any(column.name for column in columns[:4]) or columns[0].values.size < 4:
+        return []
+    for column, (limit, _) in zip(columns, _CLOCK_PARTS, strict=False):
+        values = column.values[:4096]
+        if not (np.isin(values, np.arange(limit)).mean() > 0.99 and np.mean(np.diff(values) != 0) < 0.5):
+            return []
+    fraction = columns[3].values[:4096]
+    steps = np.diff(fraction)
+    if not (np.nanmin(fraction) >= 0 and np.count_nonzero(steps > 0) > 2 * np.count_nonzero(steps < 0)):
+        return []
+    return [name for _, name in _CLOCK_PARTS] + ["microsecond" if np.nanmax(columns[3].values) > 999 else "millisecond"]
+
+
+def unwrap(times_s: np.ndarray, period_s: float) -> np.ndarray:
+    """Times of day that run on past midnight (or past the hour)."""
+    known = np.flatnonzero(np.isfinite(times_s))
+    times_s[known[1:]] += period_s * np.cumsum(np.diff(times_s[known]) < -period_s / 2)
+    return times_s
+
+
+def read_timebase(columns: Sequence[Column], axis_unit: str) -> Timebase:
+    """From the columns that are times or counters. The one that gives the surest rate is used."""
+    found = [_from_column(column, axis_unit) for column in _join_parts(columns)]
+    if not found:
+        return Timebase()
+    best = min(found, key=lambda base: (base.rate_hz is None, base.uncertainty, not base.gaps))
+    taken_at = next((base.taken_at for base in found if base.taken_at), None)
+    return Timebase(best.rate_hz, best.uncertainty, best.gaps, taken_at, best.notes)
+
+
+def _join_parts(columns: Sequence[Column]) -> list[Column]:
+    """Hour, minute, second and its fractions as one column of seconds."""
+    by_name = {re.sub(r"(?<=...)s$", "", stem(column.name, column.unit)): column for column in columns}
+    parts = {factor: column for name, column in by_name.items() if not column.unit and (factor := seconds_in(name))}
+    wholes = [column.values[:4096] for factor, column in parts.items() if factor > min(parts)]
+    if len(parts) < 2 or any(np.nansum(values % 1) for values in wholes):
+        return list(columns)
+    total_s = np.sum([column.values.astype(np.float64) * factor for factor, column in parts.items()], axis=0)
+    total_s = unwrap(total_s, {3600.0: DAY_S, 60.0: 3600.0}.get(max(parts), np.inf))
+    start = None
+    with suppress(KeyError, ValueError, OverflowError):
+        year, month, day = (int(by_name[name].values[0]) for name in ("year", "month", "day"))
+        start = datetime(year, month, day) + timedelta(seconds=total_s[0]) if year > 1969 else None
+    others = [column for column in columns if column not in parts.values()]
+    return [Column("time", "s", total_s, start=start), *others]
+
+
+def _from_column(column: Column, axis_unit: str) -> Timebase:
+    clock = read_clock(column.values)
+    first = float(column.values[0])
+    epoch_unit_s = next((unit_s for unit_s in (1, 1e-3, 1e-6, 1e-9) if 1e9 <= first * unit_s < 4e9), None)
+    taken_at = column.start
+    if epoch_unit_s and column.role is not Role.INDEX and not taken_at:
+        taken_at = datetime.fromtimestamp(first * epoch_unit_s, UTC)
+    if clock is None:
+        note = f"{column.title} is too coarse or too irregular to give the sampling rate."
+        return Timebase(uncertainty=np.inf, taken_at=taken_at, notes=(note,))
+    if column.role is Role.INDEX:
+        return Timebase(gaps=clock.gaps)
+    unit_s = seconds_in(column.unit) or seconds_in(column.name) or seconds_in(axis_unit) or epoch_unit_s
+    if unit_s:
+        return Timebase(float(f"{clock.rate / unit_s:.9g}"), clock.uncertainty, clock.gaps, taken_at)
+    return _without_unit(column, clock)
+
+
+def _without_unit(column: Column, clock: Clock) -> Timebase:
+    """Seconds are the convention, unless they would give a rate at which nobody records vibration."""
+    if clock.rate >= USUAL_RATES_HZ[0] and not column.unit:
+        notes = () if column.role is Role.TIME else (f"{column.title} rises steadily, so it was read as seconds.",)
+        return Timebase(clock.rate, clock.uncertainty, clock.gaps, notes=notes)
+    if clock.rate == 1:
+        return Timebase(gaps=clock.gaps)
+    note = (
+        f"{column.title} rises by {1 / clock.rate:g} a sample in a unit that is not stated, so it gives no rate. "
+        f"In milliseconds that would be {1e3 * clock.rate:g} Hz."
+    )
+    return Timebase(gaps=clock.gaps, notes=(note,))
