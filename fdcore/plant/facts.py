@@ -62,8 +62,8 @@ def check_point_facts(stated: Mapping[str, Any], own_bearings: Iterable[Bearing]
     for name, kind in (("direction", Direction), ("sensor", Sensor)):
         if name in facts:
             facts[name] = _choice(kind, facts[name])
-    if isinstance(name := facts.get("bearing"), str):
-        facts["bearing"] = find_bearing(name, own_bearings) if name else None
+    if isinstance(wanted := facts.get("bearing"), str):
+        facts["bearing"] = find_bearing(wanted, own_bearings) if wanted else None
     return facts
 
 

@@ -12,7 +12,7 @@ def find_home(home: str | Path | None = None) -> Path:
     """`home`, else `FDCORE_HOME`, else the checkout that this code runs from, else the user's data folder."""
     if chosen := home or os.environ.get("FDCORE_HOME"):
         return Path(chosen).expanduser().resolve()
-    if (_CHECKOUT / "pyproject.toml").is_file() and (_CHECKOUT / "app.py").is_file():
+    if (_CHECKOUT / "pyproject.toml").is_file() and (_CHECKOUT / "start.py").is_file():
         return _CHECKOUT
     return platformdirs.user_data_path("fdcore", appauthor=False)
 

@@ -1,0 +1,75 @@
+"""The command line: parse, call the plant, print.
+
+A command is a module with `add_arguments(parser)` and `run(args) -> int`. Only the chosen one is imported.
+"""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from fdcore.errors import FdError
+
+COMMANDS = {
+    "app": ("fdcore.cli.app", "open the dashboard"),
+    "demo": ("fdcore.cli.demo", "add or remove the simulated demo plant"),
+    "diagnose": ("fdcore.cli.diagnose", "judge recordings, and store nothing"),
+    "import": ("fdcore.cli.importing", "store recordings with their verdicts"),
+    "export": ("fdcore.cli.export", "write a table as CSV on standard output"),
+}
+_HOME_HELP = "the workspace folder (default: FDCORE_HOME, else the checkout, else your data folder)"
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a Windows code page lacks µ, × or a letter of someone's name
+    try:
+        words = list(sys.argv[1:] if argv is None else argv)
+        args = _parser(words).parse_args(words)
+        code: int = import_module(COMMANDS[args.command][0]).run(args)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        print("fdcore: interrupted.", file=sys.stderr)
+        return 130
+    except Exception as error:
+        if os.environ.get("FDCORE_DEBUG"):
+            raise
+        return _fail(error)
+    return code
+
+
+def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="fdcore", description="Vibration diagnosis for plant maintenance teams.")
+    parser.add_argument("--home", metavar="FOLDER", help=_HOME_HELP)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, (module, purpose) in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
+        # With a default of its own, this would wipe out a --home given before the command.
+        command.add_argument("--home", metavar="FOLDER", help=_HOME_HELP, default=argparse.SUPPRESS)
+        if name in words:
+            import_module(module).add_arguments(command)
+    return parser
+
+
+def _fail(error: Exception) -> int:
+    try:
+        if isinstance(error, BrokenPipeError):
+            raise error
+        sys.stdout.flush()  # Windows reports a closed pipe as an invalid argument, so ask the pipe itself
+    except OSError as output_error:
+        # Python flushes once more on the way out, and would complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(output_error, BrokenPipeError) or os.name == "nt":
+            return 141  # what a shell reports for any program whose reader has left, as `head` does
+    if isinstance(error, FdError | OSError):
+        print(f"fdcore: {error}", file=sys.stderr)
+    else:
+        print(
+            f"fdcore: unexpected failure ({type(error).__name__}: {error}). "
+            "Please report it, with the details that FDCORE_DEBUG=1 shows.",
+            file=sys.stderr,
+        )
+    return 1

@@ -1,0 +1,82 @@
+"""`fdcore diagnose`."""
+
+import argparse
+import json
+import math
+
+from fdcore.cli import options, output
+from fdcore.diagnosis.verdict import Status
+from fdcore.plant.files import Diagnosis, diagnose_manifest, diagnose_paths
+from fdcore.plant.sources import Refusal
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_inputs(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON object per line for each channel")
+
+
+def run(args: argparse.Namespace) -> int:
+    paths, settings = options.paths_from(args), options.settings_from(args)
+    if paths:
+        results = diagnose_paths(paths, settings, home=args.home)
+    else:
+        results = diagnose_manifest(args.manifest, settings, home=args.home)
+    refused = False
+    for result in results:
+        if isinstance(result, Refusal):
+            output.tell_refusal(result.file, result.channel, result.reason)
+            refused = True
+        else:
+            print(_as_json(result) if args.json else _as_text(result))
+    return int(refused)
+
+
+def _known(value: float | None) -> float | None:
+    return float(value) if value is not None and math.isfinite(value) else None
+
+
+def _as_json(diagnosis: Diagnosis) -> str:
+    verdict = diagnosis.verdict
+    return json.dumps(
+        {
+            "file": diagnosis.file,
+            "channel": diagnosis.channel,
+            "rate_hz": diagnosis.rate_hz,
+            "n_samples": diagnosis.n_samples,
+            "unit": diagnosis.unit,
+            "rms": _known(verdict.indicators.rms),
+            "velocity_mm_s": _known(verdict.indicators.velocity_mm_s),
+            "iso_zone": verdict.iso_zone,
+            "status": verdict.status,
+            "fault": verdict.fault,
+            "health": verdict.health,
+            "summary": verdict.summary,
+            "action": verdict.action,
+            "findings": [vars(finding) for finding in verdict.findings],
+            "indicators": {name: _known(value) for name, value in vars(verdict.indicators).items()},
+            "notes": diagnosis.notes,
+        }
+    )
+
+
+def _as_text(diagnosis: Diagnosis) -> str:
+    verdict = diagnosis.verdict
+    measured = [f"{diagnosis.n_samples / diagnosis.rate_hz:.3g} s at {diagnosis.rate_hz:g} Hz"]
+    if diagnosis.rpm:
+        measured.append(f"{diagnosis.rpm:g} rpm")
+    if (rms := _known(verdict.indicators.rms)) is not None:
+        measured.append(f"RMS {rms:.3g} {diagnosis.unit}")
+    if (velocity_mm_s := _known(verdict.indicators.velocity_mm_s)) is not None:
+        zone = f" (zone {verdict.iso_zone})" if verdict.iso_zone else ""
+        measured.append(f"velocity {velocity_mm_s:.3g} mm/s RMS{zone}")
+    lines = [output.place(diagnosis.file, diagnosis.channel), f"  {output.headline(verdict)}"]
+    lines.append(output.paragraph("Do", verdict.action))
+    for finding in verdict.findings:
+        if finding.status is Status.UNKNOWN:
+            remedy = "" if finding.action == verdict.action else finding.action
+            lines.append(output.paragraph("Not known", f"{finding.text} {remedy}"))
+        else:
+            lines.append(output.paragraph(finding.status.capitalize(), finding.text))
+    lines.append(output.paragraph("Measured", ", ".join(measured)))
+    lines.extend(output.paragraph("Note", note) for note in diagnosis.notes)
+    return "\n".join(lines) + "\n"

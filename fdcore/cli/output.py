@@ -1,0 +1,58 @@
+"""Printing for people. Results go to standard output; notes, refusals and progress go to standard error."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable
+
+from fdcore.diagnosis.verdict import Fault, Status, Verdict
+
+
+def tell(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def place(file: str, channel: str | None) -> str:
+    return file if channel is None else f"{file} [{channel}]"
+
+
+def tell_refusal(file: str, channel: str | None, reason: str) -> None:
+    tell(f"Refused {place(file, channel)}: {reason}")
+
+
+def headline(verdict: Verdict) -> str:
+    """Such as `ALERT: Bearing outer race (health 38/100)`."""
+    fault = verdict.fault.words
+    if verdict.status is Status.UNKNOWN or (verdict.status is not Status.OK and verdict.fault is Fault.HEALTHY):
+        fault = verdict.summary.rstrip(".")
+    health = "" if verdict.health is None else f" (health {verdict.health}/100)"
+    return f"{verdict.status.upper()}: {fault}{health}"
+
+
+def paragraph(label: str, text: str) -> str:
+    width = min(max(shutil.get_terminal_size().columns, 60), 110)
+    return textwrap.fill(text, width, initial_indent=f"  {label:<10}", subsequent_indent=" " * 12)
+
+
+def show_progress(done: int, total: int) -> None:
+    """On a terminal only. The cursor goes back to the line's start, so the next output covers it."""
+    if sys.stderr.isatty():
+        print(f"{f'{done}/{total}' if done < total else '':<16}", end="\r", file=sys.stderr, flush=True)
+
+
+class Notes:
+    """Tells each distinct note once, so that a thousand like files do not bury the one that differs."""
+
+    def __init__(self) -> None:
+        self._counts: dict[str, int] = {}
+
+    def tell(self, where: str, notes: Iterable[str]) -> None:
+        for note in notes:
+            self._counts[note] = self._counts.get(note, 0) + 1
+            if self._counts[note] == 1:
+                tell(f"Note on {where}: {note}")
+
+    def tell_repeats(self) -> None:
+        for note, count in self._counts.items():
+            if count > 1:
+                tell(f"Note on {count} channels in all: {note}")

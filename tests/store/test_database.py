@@ -1,0 +1,120 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import duckdb
+import pytest
+
+from fdcore.errors import StoreError
+from fdcore.store import assets
+from fdcore.store.database import Database
+from fdcore.store.schema import MIGRATIONS
+
+NEXT = (*MIGRATIONS, "ALTER TABLE machines ADD COLUMN area VARCHAR DEFAULT 'yard'")
+
+
+@pytest.fixture
+def database(tmp_path):
+    database = Database(tmp_path)
+    with database.write() as tx:
+        assets.add_machine(tx, {"name": "pump", "vanes": 0})
+    return database
+
+
+def names(database):
+    with database.read() as tx:
+        return tx.column("SELECT name FROM machines ORDER BY name")
+
+
+def test_a_failed_transaction_leaves_nothing(database):
+    with pytest.raises(ZeroDivisionError), database.write() as tx:
+        assets.add_machine(tx, {"name": "fan"})
+        raise ZeroDivisionError
+    assert names(database) == ["pump"]
+
+
+def test_transactions_cannot_nest(database):
+    with database.write(), pytest.raises(RuntimeError, match="nested"):
+        names(database)
+
+
+def test_a_migration_backs_up_first_and_keeps_the_data(database, tmp_path):
+    with Database(tmp_path, migrations=NEXT).read() as tx:
+        assert tx.rows("SELECT name, area FROM machines") == [{"name": "pump", "area": "yard"}]
+    (backup,) = tmp_path.glob("*.backup.duckdb")
+    (tmp_path / "restored").mkdir()
+    backup.rename(tmp_path / "restored" / "plant.duckdb")
+    restored = Database(tmp_path / "restored")
+    with restored.write() as tx:
+        assets.add_machine(tx, {"name": "fan"})
+    assert names(restored) == ["fan", "pump"]
+
+
+def test_a_failed_migration_is_undone_whole(database, tmp_path):
+    with pytest.raises(StoreError, match="left as it was"):
+        Database(tmp_path, migrations=(*NEXT, "ALTER TABLE missing ADD COLUMN x INTEGER"))
+    with database.read() as tx:
+        assert assets.machines(tx)[0].name == "pump"
+
+
+def test_a_newer_workspace_is_refused_untouched(database, tmp_path):
+    Database(tmp_path, migrations=NEXT)
+    before = database.path.read_bytes()
+    with pytest.raises(StoreError, match="newer fdcore"):
+        Database(tmp_path)
+    with pytest.raises(StoreError, match="newer fdcore"), database.write():
+        pass
+    assert database.path.read_bytes() == before
+
+
+def test_other_files_are_refused_untouched(tmp_path):
+    path = tmp_path / "plant.duckdb"
+    path.write_bytes(b"not a database" * 1000)
+    with pytest.raises(StoreError):
+        Database(tmp_path)
+    assert path.read_bytes() == b"not a database" * 1000
+    path.unlink()
+    duckdb.connect(str(path)).close()
+    with pytest.raises(StoreError, match="not an fdcore database"):
+        Database(tmp_path)
+
+
+def test_a_folder_that_cannot_be_made_is_explained(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(StoreError, match="can be written"):
+        Database(tmp_path / "file" / "data")
+
+
+def test_any_folder_name_works(tmp_path):
+    assert names(Database(tmp_path / "Jürgen's plant; #2")) == []
+
+
+def test_threads_lose_no_update(database, tmp_path):
+    def count_up(shared):
+        for _ in range(5):
+            with shared.write() as tx:
+                tx.run("UPDATE machines SET vanes = ?", tx.column("SELECT vanes FROM machines")[0] + 1)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(count_up, [database, database, database, Database(tmp_path)]))
+    with database.read() as tx:
+        assert tx.column("SELECT vanes FROM machines") == [20]
+
+
+def test_a_wait_ends_with_an_explanation(database, tmp_path):
+    impatient = Database(tmp_path, timeout_s=0.01)
+    with database.write(), ThreadPoolExecutor(1) as pool, pytest.raises(StoreError, match="busy"):
+        pool.submit(names, impatient).result()
+    assert names(impatient) == ["pump"]
+
+
+def test_a_process_that_dies_in_a_transaction_leaves_no_row_and_no_lock(database, tmp_path):
+    script = """
+import os, pathlib, sys
+from fdcore.store.database import Database
+with Database(pathlib.Path(sys.argv[1])).write() as tx:
+    tx.run("INSERT INTO machines (name) VALUES ('half')")
+    os._exit(9)
+"""
+    assert subprocess.run([sys.executable, "-c", script, tmp_path]).returncode == 9
+    assert names(database) == ["pump"]

@@ -1,0 +1,90 @@
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from itertools import count
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fdcore.diagnosis.verdict import Check, Fault, Finding, Indicators, Status, Verdict
+from fdcore.errors import StoreError
+from fdcore.store import assets, recordings, states, verdicts
+from fdcore.store.codec import INDICATORS
+from fdcore.store.records import Judgement, Recording
+from fdcore.store.store import Store
+
+START = datetime(2026, 1, 1, tzinfo=UTC)
+RECORDING = Recording(0, 0, "f", "w", None, START, 10, 1e3, "g", 1.0, None, "a.csv", "x")
+VERDICT = Verdict(Status.OK, Fault.HEALTHY, 100, "Fine.", "Nothing.", None, Indicators(), ())
+numbers = count()
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    return Store(tmp_path_factory.mktemp("data"))
+
+
+def new_point(tx):
+    return assets.add_point(tx, 0, {"name": str(next(numbers))}).id
+
+
+@settings(max_examples=15)
+@given(
+    text=st.text(),
+    taken_at=st.none()
+    | st.datetimes(datetime(1900, 1, 1), datetime(2200, 1, 1), timezones=st.sampled_from([None, UTC])),
+    figures=st.fixed_dictionaries(dict.fromkeys(INDICATORS, st.none() | st.floats(allow_nan=False))),
+)
+def test_what_is_stored_comes_back_unchanged(store, text, taken_at, figures):
+    findings = (Finding(Check.BEARING, Status.ALERT, text, text, Fault.CAGE), Finding(Check.LEVEL, Status.OK, text))
+    verdict = replace(VERDICT, summary=text, indicators=Indicators(**figures), findings=findings)
+    with store.write() as tx:
+        recording = replace(RECORDING, point_id=new_point(tx), taken_at=taken_at, label=text, notes=(text,), gaps=(3,))
+        (stored_id,) = recordings.add(tx, [(recording, Judgement(0, 0, verdict))])
+        assert recordings.get(tx, [stored_id]) == [replace(recording, id=stored_id)]
+        assert verdicts.get(tx, [stored_id]) == {stored_id: verdict}
+
+
+@settings(max_examples=15)
+@given(st.lists(st.tuples(st.integers(0, 30), st.sampled_from(Status)), min_size=1, max_size=40))
+def test_a_point_stands_at_the_worst_of_its_latest_readings_whatever_their_order(store, readings):
+    with store.write() as tx:
+        point_id = new_point(tx)
+        new = [
+            (
+                replace(RECORDING, point_id=point_id, taken_at=START + timedelta(days=day)),
+                Judgement(0, 0, replace(VERDICT, status=status, health=day)),
+            )
+            for day, status in readings
+        ]
+        recordings.add(tx, new)
+        state = states.by_point(tx, [point_id])[point_id]
+    days = sorted(day for day, _ in readings)
+    assert state.status.rank == max(status.rank for day, status in readings if day == days[-1])
+    assert state.trend == tuple(days[-states.TREND_LENGTH :])
+    assert (state.readings, state.last_taken_at) == (len(days), START + timedelta(days=days[-1]))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int16"])
+def test_waveforms_keep_their_number_type(store, dtype):
+    values = np.arange(-50, 50).astype(dtype)[::2]
+    (name,) = store.waveforms.save([values])
+    np.testing.assert_array_equal(store.waveforms.load(name), values, strict=True)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda path: path.unlink(),
+        lambda path: path.write_bytes(path.read_bytes()[:-8]),
+        lambda path: path.write_bytes(b""),
+        lambda path: np.save(path, np.array([{}], dtype=object)),
+    ],
+    ids=["missing", "cut short", "empty", "pickled"],
+)
+def test_a_damaged_waveform_is_explained(store, damage):
+    (name,) = store.waveforms.save([np.ones(100)])
+    damage(store.waveforms.folder / name)
+    with pytest.raises(StoreError, match="missing or damaged"):
+        store.waveforms.load(name)
