@@ -19,7 +19,7 @@ LAYERS = [
     ("diagnosis",),
     ("readers",),
     ("signals",),
-    ("errors", "__init__"),
+    ("errors", "loopback", "__init__"),
 ]
 DEPTH = {package: depth for depth, layer in enumerate(LAYERS) for package in layer}
 CORE = sorted((ROOT / "fdcore").rglob("*.py"))

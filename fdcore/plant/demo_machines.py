@@ -64,18 +64,17 @@ _FAN = Kind("Fan", 1480, "LDK UER204", "group2-flexible", vanes=11)
 _GEARBOX = Kind("Gearbox", 1470, "SKF 6205", "group2-rigid", gear_teeth=(23, 71))
 _NOW = READINGS - 1
 
-# Each fault that is growing now has a sister machine where it was found and repaired, so a model can be tested on a
-# machine that it never saw.
+# Each fault strikes two sister machines, so that a model can be tested on a machine that it never saw.
 MACHINES = (
     DemoMachine("P-101A Boiler feed pump", _PUMP, Episode("outer_race", 12, _NOW, 0.9)),
     DemoMachine("P-101B Boiler feed pump", _PUMP, Episode("outer_race", 4, 12, 0.7)),
-    DemoMachine("P-204A Cooling water pump", _PUMP, Episode("misalignment", 14, _NOW, 0.45)),
+    DemoMachine("P-204A Cooling water pump", _PUMP, Episode("misalignment", 11, 18, 0.5)),
     DemoMachine("P-204B Cooling water pump", _PUMP, Episode("misalignment", 3, 10, 0.55)),
     DemoMachine("P-310 Condensate pump", _PUMP, sensor_fails=True),
     DemoMachine("F-401 Induced draught fan", _FAN, Episode("unbalance", 10, _NOW, 0.95)),
     DemoMachine("F-402 Forced draught fan", _FAN, Episode("unbalance", 2, 9, 0.8)),
-    DemoMachine("F-415 Dust extraction fan", _FAN, Episode("inner_race", 20, _NOW, 0.2)),
-    DemoMachine("F-420 Cooling tower fan", _FAN),
+    DemoMachine("F-415 Dust extraction fan", _FAN, Episode("inner_race", 21, _NOW, 0.1)),
+    DemoMachine("F-420 Cooling tower fan", _FAN, Episode("inner_race", 1, 8, 0.6)),
     DemoMachine("G-501 Conveyor gearbox", _GEARBOX, Episode("gear", 15, _NOW, 0.6)),
     DemoMachine("G-502 Conveyor gearbox", _GEARBOX, Episode("gear", 5, 12, 0.7)),
     DemoMachine("G-510 Agitator gearbox", _GEARBOX),

@@ -3,6 +3,7 @@
 import os
 import secrets
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,11 +30,9 @@ class Waveforms:
         names = [f"{shelf}/{secrets.token_hex(12)}.npy" for _ in waveforms]
         try:
             (self.folder / shelf).mkdir(parents=True, exist_ok=True)
-            for name, values in zip(names, waveforms, strict=True):
-                with (self.folder / name).open("xb") as file:
-                    np.save(file, np.ascontiguousarray(values), allow_pickle=False)
-                    file.flush()
-                    os.fsync(file.fileno())
+            # The time goes into waiting for the disk, which serves waiting flushes together.
+            with ThreadPoolExecutor(8) as pool:
+                list(pool.map(_write, [self.folder / name for name in names], waveforms))
             for folder in (self.folder / shelf, self.folder, self.folder.parent):
                 _flush_folder(folder)
         except OSError as error:
@@ -56,6 +55,13 @@ class Waveforms:
         for name in names:
             with suppress(OSError):  # Windows refuses while someone reads it; a file with no row is harmless
                 (self.folder / name).unlink()
+
+
+def _write(path: Path, values: np.ndarray) -> None:
+    with path.open("xb") as file:
+        np.save(file, np.ascontiguousarray(values), allow_pickle=False)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _flush_folder(folder: Path) -> None:
