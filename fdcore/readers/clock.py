@@ -44,7 +44,7 @@ def read_clock(times: np.ndarray) -> Clock | None:
         return None
     runs = np.diff(np.concatenate([[0], index[jumps + 1], [index[-1] + 1]])).astype(float)
     # Runs fix the slope as one run of this length would.
-    uncertainty = scatter / (period * np.cbrt((runs**3).sum())) + 1e-9
+    uncertainty = float(scatter / (period * np.cbrt((runs**3).sum())) + 1e-9)
     return Clock(_roundest(1 / period, uncertainty), uncertainty, tuple(index[jumps + 1].tolist()))
 
 
@@ -74,10 +74,12 @@ def _jumps(steps: np.ndarray, counts: np.ndarray) -> np.ndarray | None:
     period = steps[~large].sum() / counts[~large].sum()
     excess = steps - period * counts
     suspect = np.abs(excess) > max(period / 2, jitter)
-    # Rounding gives steps that look like one lost sample, but so evenly that the clock never drifts by a period.
-    drift = np.cumsum(np.where(large, 0, excess))
-    if np.count_nonzero(suspect & ~large) >= 3 and np.ptp(drift) <= 1.1 * period * (1 + min(large.sum(), 3)):
-        suspect &= large
+    # Rounding gives steps that look like one lost sample, but at even intervals, which lost samples do not keep.
+    intervals = np.diff(np.flatnonzero(suspect & (excess > 0) & (excess < 1.5 * period) & (counts == 1)))
+    if intervals.size >= 3 and np.ptp(np.percentile(intervals, [15, 85])) <= 2:
+        suspect &= np.abs(excess) > 1.5 * period
+    elif not suspect.all():
+        excess = steps - counts * steps[~suspect].sum() / counts[~suspect].sum()
     suspects = np.flatnonzero(suspect & ((excess > 0) | (steps < 0)))
     if suspects.size > _MAX_JUMPS:
         return None
@@ -85,10 +87,12 @@ def _jumps(steps: np.ndarray, counts: np.ndarray) -> np.ndarray | None:
     lead = np.concatenate([[0], np.cumsum(excess)])
     after = np.median(lead.take(suspects[:, None] + 1 + offsets, mode="clip"), axis=1)
     before = np.median(lead.take(suspects[:, None] - offsets, mode="clip"), axis=1)
-    lasting = (after - before) / excess[suspects] > 0.5
+    jumped = (after - before) * excess[suspects] > excess[suspects] ** 2 / 2
     # Stamps written to so many significant digits take longer steps from each power of ten onwards.
-    usual_step = np.median(steps.take(suspects[:, None] + 1 + offsets[:5], mode="wrap"), axis=1)
-    return suspects[lasting & (np.abs(steps[suspects] - usual_step) > 0.2 * usual_step)]
+    for side in (1, -1):
+        usual_step = np.median(steps.take(suspects[:, None] + side * offsets[1:6], mode="wrap"), axis=1)
+        jumped &= np.abs(steps[suspects] - usual_step) > 0.2 * usual_step
+    return suspects[jumped]
 
 
 def _fit(index: np.ndarray, times: np.ndarray, jumps: np.ndarray) -> tuple[float, float]:

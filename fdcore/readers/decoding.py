@@ -5,7 +5,7 @@ import charset_normalizer
 from fdcore.errors import UnreadableFile
 
 # Left to choose among every code page, detectors read the lone ² or µ in a file of digits as Thai or Chinese.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 def decode(data: bytes) -> str:

@@ -38,7 +38,8 @@ _KEYS = {
     Key.BARE_RATE: r"rate(k?hz)?",
     Key.SPEED: r"(shaft|motor|running|run|rotor|rotation(al)?|rotating|machine|tacho?)?((speed)?(rpm)?|speedhz)"
     r"|(shaft|rotation(al)?|rotating)(rate|freq|frequency)?(hz)?|drehzahl",
-    Key.UNIT: r"(y|yaxis|engineering|eng|amplitude|signal|data|channel|vertical|value)?(units?|einheit|unité)(label)?|eu",
+    Key.UNIT: r"(y|yaxis|engineering|eng|amplitude|signal|data|channel|vertical|value)?"
+    r"(units?|einheit|unité)(label)?|eu",
     Key.AXIS_UNIT: r"(x|xaxis|time|horizontal)units?(label)?",
     Key.DATE: r"(start|record(ing|ed)?|measure(d|ment)|acquisition|acquired|trigger|taken)?"
     r"(date|time|date(and)?time|timestamp|at|on)|start|recorded|measured|datum|zeit|uhrzeit",

@@ -35,7 +35,7 @@ _OTHER_HEADINGS = {
 _COLUMNS = {fold(name): name for name in _NAMES} | {
     heading: name for name, headings in _OTHER_HEADINGS.items() for heading in headings.split()
 }
-_NOT_STATED = re.compile(r"(?i)#?n/a|na|nan|nat|null|none|[-–—]+|\\N")
+_NOT_STATED = re.compile(r"(?i)n/a|na|nan|nat|null|none|[-–—]+|\\N")
 _FREE_TEXT = ("file", "machine", "machine_type", "point", "condition", *_LABELS)
 
 
@@ -90,9 +90,9 @@ def _settings(line: int, cells: dict[str, str], style: "_Style") -> Settings:
     if missing := [column for column in _ORDERS if column not in values]:
         if len(missing) < len(_ORDERS):
             raise UnreadableFile(f"Line {line} lacks {', '.join(missing)}. Give all four defect orders, or none.")
-        return Settings(**values)
-    orders = tuple(values.pop(column) for column in _ORDERS)
-    return Settings(**values | {"orders": orders})
+    else:
+        values["orders"] = tuple(values.pop(column) for column in _ORDERS)
+    return Settings(**values)
 
 
 class _Style:

@@ -3,12 +3,13 @@
 import csv
 import difflib
 import io
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from fdcore.errors import UnreadableFile
 from fdcore.readers.decoding import decode
-from fdcore.readers.names import fold
+from fdcore.readers.names import fold, is_unit
 
 _DELIMITERS = ",;\t|"
 _MAX_TITLE_LINES = 50
@@ -37,7 +38,9 @@ def read_sheet(data: bytes, columns: Mapping[str, str], *, required: str) -> She
     for line, cells in _rows(text, delimiter):
         if line <= header_line or not any(cells) or cells == headings or _is_comment(cells):
             continue
-        if any(cells[len(headings) :]) or (delimiter == "," and _spills(cells, headings)):
+        if not rows and _is_units_row(cells, names.index(required)):
+            continue
+        if any(cells[len(headings) :]) or _spills(cells, headings):
             raise UnreadableFile(
                 f"Line {line} has more cells than the header has columns. "
                 f"Put quotes round any value that contains {delimiter!r}."
@@ -54,7 +57,7 @@ def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
         for cells in reader:
             if any(delimiter in cell and "\n" in cell and cell.count(delimiter) >= len(cells) for cell in cells):
                 raise csv.Error
-            yield line, [cell.strip().strip("\u200b\ufeff") for cell in cells]
+            yield line, [cell.strip().strip("\x00\x1a\u200b\ufeff") for cell in cells]
             line = reader.line_num + 1
     except csv.Error:
         raise UnreadableFile(f"Line {line} opens a quote that it does not close. Remove or close it.") from None
@@ -62,11 +65,15 @@ def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 
 def _is_comment(cells: list[str]) -> bool:
     """`#3 pump.wav` is a file, and `# checked in May` is a remark."""
-    return cells[0].startswith("#") and (cells[0][1:2] in ("", " ", "#") or not any(cells[1:]))
+    return cells[0].startswith(("#", "```")) and (cells[0][1:2] in ("", " ", "#") or not any(cells[1:]))
+
+
+def _is_units_row(cells: list[str], required_at: int) -> bool:
+    return all(cell in ("", "-") or (at != required_at and is_unit(cell)) for at, cell in enumerate(cells))
 
 
 def _spills(cells: list[str], headings: list[str]) -> bool:
-    """Whether a stray comma has pushed a value under the header's trailing separator."""
+    """Whether a stray separator has pushed a value under the header's trailing separator."""
     return len(cells) > len(headings) and not headings[-1] and bool(cells[len(headings) - 1])
 
 
@@ -93,8 +100,9 @@ def _column(heading: str, columns: Mapping[str, str], headings: list[str], line:
         return columns[folded]
     present = {columns.get(fold(other)) for other in headings}
     absent = [spelling for spelling, name in columns.items() if name not in present]
+    lead = fold(re.sub(r"(?i)[(\[].*|[\s_](hz|khz|factor|name|id|no|number|order|value)$", "", heading))
     near = difflib.get_close_matches(folded, absent, n=1, cutoff=0.8) or [
-        spelling for spelling in absent if sorted(spelling) == sorted(folded) or spelling == fold(heading.split("(")[0])
+        spelling for spelling in absent if sorted(spelling) == sorted(folded) or spelling == lead
     ]
     if near:
         raise UnreadableFile(

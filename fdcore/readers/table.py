@@ -68,7 +68,7 @@ def _sort(columns: Sequence[Column], facts: Facts, notes: list[str]) -> dict[Rol
     by_role: dict[Role, list[Column]] = {role: [] for role in Role}
     if len(facts.units) == len(columns) > 1:
         columns = _with_units(columns, facts.units)
-    rest = []
+    rest: list[Column] = []
     for place, column in enumerate(columns):
         if column.role in (Role.TIME, Role.INDEX):
             by_role[Role.TIME].append(column)

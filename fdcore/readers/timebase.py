@@ -14,7 +14,6 @@ from fdcore.readers.names import Role, seconds_in, stem
 from fdcore.readers.numbers import USUAL_RATES_HZ
 
 DAY_S = 86_400.0
-_CLOCK_PARTS = ((24, "hour"), (60, "minute"), (61, "second"))
 
 
 @dataclass(frozen=True)
@@ -27,18 +26,26 @@ class Timebase:
 
 
 def name_split_time(columns: Sequence[Column]) -> list[str]:
-    """Names for unnamed leading columns that hold hour, minute, second and a fraction; empty when they do not."""
-    if len(columns) < 5 or any(column.name for column in columns[:4]) or columns[0].values.size < 4:
+    """Names for leading columns whose values are hour, minute, second and perhaps its fraction; else empty."""
+    if len(columns) < 4 or columns[0].role is not Role.UNSTATED or columns[0].values.size < 4:
         return []
-    for column, (limit, _) in zip(columns, _CLOCK_PARTS, strict=False):
-        values = column.values[:4096]
-        if not (np.isin(values, np.arange(limit)).mean() > 0.99 and np.mean(np.diff(values) != 0) < 0.5):
-            return []
-    fraction = columns[3].values[:4096]
-    steps = np.diff(fraction)
-    if not (np.nanmin(fraction) >= 0 and np.count_nonzero(steps > 0) > 2 * np.count_nonzero(steps < 0)):
+    hour, minute, second, fraction = (column.values[:4096] for column in columns[:4])
+    if not (_is_clock_part(hour, 24) and _is_clock_part(minute, 60)):
         return []
-    return [name for _, name in _CLOCK_PARTS] + ["microsecond" if np.nanmax(columns[3].values) > 999 else "millisecond"]
+    if _is_clock_part(second, 61) and len(columns) > 4 and _mostly_rises(fraction):
+        return ["hour", "minute", "second", "microsecond" if np.nanmax(columns[3].values) > 999 else "millisecond"]
+    return ["hour", "minute", "second"] if _mostly_rises(second) and np.nanmax(second) < 61 else []
+
+
+def _is_clock_part(values: np.ndarray, limit: int) -> bool:
+    if not 0 <= values[0] < limit or values[0] % 1:
+        return False
+    return bool(np.isin(values, np.arange(limit)).mean() > 0.99 and np.mean(np.diff(values) != 0) < 0.5)
+
+
+def _mostly_rises(values: np.ndarray) -> bool:
+    steps = np.diff(values)
+    return bool(values[0] >= 0 and np.count_nonzero(steps > 0) > 2 * np.count_nonzero(steps < 0))
 
 
 def unwrap(times_s: np.ndarray, period_s: float) -> np.ndarray:

@@ -12,7 +12,7 @@ _YEARS = range(1970, 2200)
 _STAMP = re.compile(
     r"(?<!\d)((?:19|20)\d\d)([-._]?)(\d\d)\2(\d\d)[-._ T]{0,3}(\d\d)([-._:h]?)(\d\d)(?:(?:\6|m)(\d\d))?(?!\d)(Z\b)?"
 )
-_YEAR_LAST = re.compile(r"(?<![\d:./-])(\d{1,2})([-./]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])")
+_YEAR_LAST = re.compile(r"(?<![\d:./-])(\d{1,2})([-./ ]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d:])")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 
 

@@ -32,8 +32,8 @@ def to_channels_by_name(variables: Mapping[str, Any]) -> list[Channel]:
         record = _RECORD.match(name)
         inner = (*scope, f"#{record[0]}") if record else scope
         key = name.removeprefix(record[0]) if record else name
-        if value.dtype.kind in "US":
-            entries[inner].append((key, [text.strip() for text in value.astype(str).ravel()[:256].tolist()]))
+        if value.dtype.kind in "US" or (value.dtype.kind == "M" and value.size == 1):
+            entries[inner].append((key, [_text(item) for item in value.ravel()[:256]]))
         elif value.dtype.kind in "iuf" and (value.size == 1 or (value.size < _STRAY_SAMPLES and key_of(key))):
             entries[inner].append((key, value.astype(float).ravel().tolist()))
         elif value.dtype.kind in "iufcM" and value.size > 1:
@@ -69,6 +69,10 @@ def _leaves(value: Any, path: Scope) -> Iterator[tuple[Scope, str, np.ndarray]]:
             yield from _leaves(item, (*path[:-1], f"{path[-1]}_{number}"))
     elif value is not None:
         yield path[:-1], "".join(path[-1:]), np.squeeze(np.asarray(value))
+
+
+def _text(item: object) -> str:
+    return (item.decode(errors="replace") if isinstance(item, bytes) else str(item)).strip()
 
 
 def _by_element(struct: Mapping[str, Any]) -> Mapping[str, Any]:

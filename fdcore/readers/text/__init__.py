@@ -18,7 +18,7 @@ from fdcore.readers.table import to_channels
 from fdcore.readers.text.body import Body, read_body
 from fdcore.readers.text.dialect import Cell, Dialect, is_comment
 from fdcore.readers.text.header import Header, read_header
-from fdcore.readers.text.layout import Layout, find_layout, is_blank, lay_out, lines_from
+from fdcore.readers.text.layout import Layout, check_one_table, find_layout, is_blank, lay_out, lines_from
 
 
 def read(data: bytes) -> list[Channel]:
@@ -26,6 +26,7 @@ def read(data: bytes) -> list[Channel]:
     layout = _settle_lone_comma(text, find_layout(text))
     if upright := _turn_rows_to_columns(text, layout):
         text, layout = upright, find_layout(upright)
+    check_one_table(text, layout)
     header = read_header(text, layout)
     facts = read_facts(header.entries)
     body = read_body(text, _without_remarks(layout, header), header.line)
@@ -67,6 +68,8 @@ def _settle_lone_comma(text: str, layout: Layout) -> Layout:
 
 def _turn_rows_to_columns(text: str, layout: Layout) -> str | None:
     """The text with one row per sample, if it has one long row per channel."""
+    if layout.width <= MAX_CHANNELS and text.count("\n", layout.start, min(layout.end, layout.start + 10_000)) > 8:
+        return None
     starts = [at for at, _ in islice(lines_from(text, layout.start), MAX_CHANNELS + 1) if at < layout.end]
     lone = len(starts) == 1 and layout.width > 1 and not read_header(text, layout).line.count(layout.dialect.delimiter)
     if len(starts) > MAX_CHANNELS or not (lone or layout.width > MAX_CHANNELS):

@@ -10,7 +10,7 @@ from pyarrow import csv
 from fdcore.errors import UnreadableFile
 from fdcore.readers.limits import check_shape
 from fdcore.readers.text.dialect import Cell, is_comment
-from fdcore.readers.text.layout import Layout, is_blank
+from fdcore.readers.text.layout import ONE_TABLE, Layout, is_blank
 
 _BLOCK_CHARS = 1 << 22
 _SMALL_CHARS = 1 << 15  # halving a block that pyarrow refuses stops here
@@ -82,10 +82,7 @@ class _Parser:
 
     def _check_bad_share(self, rows: float) -> None:
         if len(self.bad) > max(3, _MAX_BAD_SHARE * rows):
-            raise UnreadableFile(
-                f"Too many rows cannot be read. The first is {self._first_bad()}. "
-                "Export one table, with the same columns in every row."
-            )
+            raise UnreadableFile(f"Too many rows cannot be read. The first is {self._first_bad()}. {ONE_TABLE}")
 
     def _spans(self, start: int, end: int, size: int) -> Iterator[tuple[int, int]]:
         while start < end:

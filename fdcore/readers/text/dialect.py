@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import unicodedata
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -17,7 +18,7 @@ class Cell(StrEnum):
 
 
 _MISSING = re.compile(r"(?i)[-+]?(nan|inf(inity)?|1\.#[a-z]+\d*)|#?n/?a|null|none|-+|\\N")
-_NUMBERS = {mark: re.compile(rf"[-+−]?(\d+[{mark}]?\d*|[{mark}]\d+)([eEdD][-+−]?\d+)?", re.ASCII) for mark in ".,"}
+_NUMBERS = {mark: re.compile(rf"[-+−]?(\d+[{mark}]?\d*|[{mark}]\d+)([eEdD][-+−]?\d+)?") for mark in ".,"}
 _DATE = r"(\d{1,4}[-./]\d\d?[-./]\d{1,4}|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d\d?,? \d{4})"
 _TIME = r"\d\d?:\d\d(:\d\d)?([.,:]\d+)?(\s?[AaPp][Mm])?\s?(Z|UTC|[-+]\d\d:?\d\d)?"
 _STAMP = re.compile(rf"{_DATE}([ T_]+{_TIME})?|{_TIME}")
@@ -60,7 +61,7 @@ class Dialect:
 
     def number(self, cell: str) -> float | None:
         """NaN for an empty or missing value, and None for text."""
-        cell = cell.removeprefix("'")
+        cell = unicodedata.normalize("NFKC", cell).removeprefix("'")
         if _NUMBERS[self.decimal].fullmatch(cell):
             return float(cell.translate(_PLAIN))
         if not cell or _MISSING.fullmatch(cell):

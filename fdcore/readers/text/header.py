@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from fdcore.readers.facts import Entry, Key, key_of
-from fdcore.readers.names import bare_unit, is_unit, split_unit
+from fdcore.readers.names import bare_unit, is_unit, seconds_in, split_unit
 from fdcore.readers.text.dialect import Cell, Dialect, is_comment
 from fdcore.readers.text.layout import Layout, is_blank
 
 _MARKER = re.compile(r"(?i)[\W_]*(data|begin[\W_]*data|end[\W_]*(of[\W_]*)?header|values|samples|daten)?[\W_]*")
-_KEY_VALUE = re.compile(r"([^\W\d][^:=]*?)\s*[:=]\s*(.*)")
+_KEY_VALUE = re.compile(r"([^\W\d][^:=,;\t|]*?)\s*(?:[:=,;\t|]|\s(?=[-+.]?\d))\s*(.*)")
 _NEXT_KEY = re.compile(r"(?:[,;|\t]\s*|\s{2,})(?=[^\W\d][\w ()\[\]/.]*[:=])|\s+(?=[^\W\d]\w*\s*=)")
 _LINES_SEARCHED = 6
 
@@ -40,7 +40,8 @@ def read_header(text: str, layout: Layout) -> Header:
     # Some exports put the keys in one row and their values in the next.
     for (_, above), (_, below) in pairwise(rest):
         keys, values = _filled(_uncomment(above), layout), _filled(_uncomment(below), layout)
-        if len(keys) == len(values) and not re.search(r"[\d:=]", above) and not key_of(values[0] if values else ""):
+        has_values = any(re.match(r"[-+.]?\d", value) or is_unit(value) for value in values)
+        if len(keys) == len(values) and has_values and not re.search(r"[\d:=]", above) and not key_of(values[0]):
             header.entries += [(key, [value]) for key, value in zip(keys, values, strict=True)]
     return header
 
@@ -58,7 +59,7 @@ def _take_names_and_units(header: Header, lines: list[tuple[int, str]], layout: 
     used: set[int] = set()
     units: list[str] = []
     # A remark may sit between the names and the samples, so comments are tried last.
-    nearest = sorted(reversed(lines[-_LINES_SEARCHED:]), key=lambda item: is_comment(item[1]) or item[1][-1] == ".")
+    nearest = sorted(lines[-_LINES_SEARCHED:], key=lambda item: (is_comment(item[1]), -item[0]))
     for number, line in nearest:
         cells = _cells_by_column(_uncomment(line), layout)
         if cells is None:
@@ -106,21 +107,22 @@ def _cells_by_column(line: str, layout: Layout) -> list[str] | None:
 
 def _are_units(cells: list[str], *, is_top: bool) -> bool:
     filled = [cell for cell in cells if cell and not re.fullmatch(r"[\[(]?[-–#1]?[\])]?|(?i:hh:mm\S*)", cell)]
-    if is_top and all(len(cell) == 1 and cell not in "sg" for cell in filled):
+    if all(len(cell) == 1 and cell not in "sgG" for cell in filled) and (is_top or set(filled) != {"V"}):
         return False  # H, V and A are directions
+    if len({seconds_in(cell) for cell in filled} - {None}) > 1:
+        return False  # Hour, Minute and Second are names
     known = [cell for cell in filled if is_unit(bare_unit(cell)) or re.fullmatch(r"[\[(].*[\])]", cell)]
     return bool(filled) and len(known) >= 0.7 * len(filled)
 
 
 def _states_a_fact(line: str, dialect: Dialect) -> bool:
-    """`Unit,g` and `Operator,Ann` state facts, whereas `Time,Motor` and `RPM,Motor` name columns."""
+    """`Unit,g`, `Samples,200` and `Point: fan` state facts, whereas `Time,Fan` and `Sensor 1 [g]` name columns."""
     for label, values in _entries(line, dialect):
         key, value = key_of(label), str(values[0]) if values else ""
-        if re.match(r"[-+.]?\d", value) and (key or not value.isdecimal()) and not re.match(r"\d+[A-Z]\b", value):
+        if key in (Key.UNIT, Key.AXIS_UNIT, Key.DOMAIN) or (key and re.match(rf"\W*{re.escape(label)}\s*[:=]", line)):
             return True
-        if key in (Key.UNIT, Key.AXIS_UNIT, Key.DOMAIN) or (key is Key.OTHER and label.casefold() == "operator"):
-            return True
-        if key and re.match(rf"\W*{re.escape(label)}\s*[:=]", line):
+        is_figure = re.match(r"\d.*\d\d|\w+ \d" if key is Key.DATE else r"[-+.]?\d", value)
+        if key and is_figure and (key is not Key.OTHER or label == dialect.split(line)[0]):
             return True
     return False
 
@@ -130,12 +132,8 @@ def _entries(line: str, dialect: Dialect) -> list[Entry]:
     line = line.replace('"', "").strip(" \t,;|")
     entries: list[Entry] = []
     for part in _NEXT_KEY.split(line):
-        if (match := _KEY_VALUE.fullmatch(part)) and not re.search(r"[,;\t]|\s\d", match[1]):
-            label, rest = match[1], match[2]
-        elif match := re.fullmatch(r"([^\W\d][^,;\t|]*?)\s*(?:[,;\t|]|\s(?=[-+.]?\d))(.*)", part):
-            label, rest = match[1], match[2]
-        else:
-            label, _, rest = part.partition(" ")
+        match = _KEY_VALUE.fullmatch(part)
+        label, rest = match.groups() if match else part.partition(" ")[::2]
         # A comma between digits separates values only where the table's own commas do.
         commas = "," if dialect.delimiter == "," and not _is_one_number(part, rest) else r"(?<!\d),|,(?!\d)"
         entries.append((label, [value.strip() for value in re.split(rf"[;\t|]|{commas}", rest) if value.strip()]))
@@ -144,5 +142,7 @@ def _entries(line: str, dialect: Dialect) -> list[Entry]:
 
 def _is_one_number(part: str, rest: str) -> bool:
     """`Rate: 25,600 Hz` and `Rate,"25,600"`, but not `Rate,500,500`."""
+    if re.search(r"[;\t]", part):
+        return True
     match = re.fullmatch(r"\s*(\d+),(\d+)(\.\d+)?\s*\D*", rest)
     return bool(match and match[1] != match[2] and (len(match[2]) == 3 or re.search("[:=]", part)))

@@ -14,9 +14,15 @@ _LINE_CHARS = 8000  # enough of a line to judge it by
 _SAMPLE_LINES = 12
 _MAX_HEADER_LINES = 5000
 _MAX_FOOTER_LINES = 200
-_BROKEN_VALUE = re.compile(r"(?i)[-+]?[\d.,]*\d[.,]\d\S*|err(or)?|over(load|flow|range)?|ovl|bad|invalid|#\S+|[?*]+")
+_MAX_STRAY_ROWS = 10
+ONE_TABLE = "Export one table, with the same columns in every row."
+_BROKEN_VALUE = re.compile(
+    r"[-+(<>~]?[\d.,]*\d[.,]\d\S*|[a-z]+\.? -?\d+[.,]\d{3,}|#\S+|[?*]+"
+    r"|(?i:err(or)?|over(load|flow|range)?|ovl|bad|invalid)"
+)
 _BLANK = re.compile(r"[\s,;|\x00\x1a]*")
-NO_NUMBERS = "It holds no table of numbers. Export the waveform with one row per sample, or use WAV or MAT."
+_EXPORT = "Export the waveform as plain numbers, one row per sample, with any unit in the column's name."
+_NO_NUMBERS = f"It holds no table of numbers. {_EXPORT}"
 
 
 @dataclass(frozen=True)
@@ -56,23 +62,37 @@ def find_layout(text: str) -> Layout:
     found = dict(line for at in places for line in islice(lines_from(text, at), _SAMPLE_LINES))
     lines = [line for _, line in sorted(found.items()) if re.search(r"\d", line)]
     if not lines:
-        raise UnreadableFile(NO_NUMBERS)
+        raise UnreadableFile(_NO_NUMBERS)
     dialect = find_dialect(lines)
     return lay_out(text, dialect, lines)
 
 
 def lay_out(text: str, dialect: Dialect, lines: list[str]) -> Layout:
     kinds, sample = _column_kinds(dialect, lines)
+    for at in (at for at, kind in enumerate(kinds) if kind is Cell.TEXT):
+        cells = [dialect.split(line)[at] for line in sample]
+        # Leaving such a column out, as one of labels is, would lose a channel or the time.
+        if len(set(cells)) > 2 and all(re.match(r"\W{0,2}\d+([.,]\d|\s)", cell) for cell in cells):
+            raise UnreadableFile(f"Column {at + 1} holds values like {cells[-1][:30]!r}, not numbers. {_EXPORT}")
     shape = _Shape(dialect, kinds, sample)
     start = _find_start(text, shape)
     return Layout(dialect, kinds, start, _find_end(text, start, shape), tuple(sample))
+
+
+def check_one_table(text: str, layout: Layout) -> None:
+    """A few figures may stand above or below the samples, but not a second table."""
+    for start, end in ((0, layout.start), (layout.end, len(text))):
+        rows = [start + at for at, line in lines_from(text[start:end], 0) if re.fullmatch(r"[-+\d\s.,;|eE]+", line)]
+        if len(rows) > _MAX_STRAY_ROWS:
+            number = text.count("\n", 0, rows[0]) + 1
+            raise UnreadableFile(f"The rows from line {number} do not match the others. {ONE_TABLE}")
 
 
 def _column_kinds(dialect: Dialect, lines: list[str]) -> tuple[tuple[Cell, ...], list[str]]:
     rows = [(line, [dialect.kind(cell) for cell in dialect.split(line)]) for line in lines]
     rows = [(line, kinds) for line, kinds in rows if Cell.NUMBER in kinds]
     if not rows:
-        raise UnreadableFile(NO_NUMBERS)
+        raise UnreadableFile(f"It holds no table of numbers, only lines like {lines[-1][:60]!r}. {_EXPORT}")
     # A row votes with its share of numbers, and the later of two equals wins, so a header cannot outvote the data.
     votes: Counter[int] = Counter()
     for place, (_, kinds) in enumerate(rows):
@@ -89,7 +109,7 @@ class _Shape:
     """What a row of samples looks like in one file."""
 
     def __init__(self, dialect: Dialect, kinds: tuple[Cell, ...], sample: list[str]) -> None:
-        self.dialect, self.kinds = dialect, kinds
+        self.dialect, self.kinds, self.sample = dialect, kinds, sample
         self.width = len("".join(kinds).rstrip(Cell.EMPTY + Cell.TEXT))
         self.has_fractions = all(self._has_fraction(dialect.split(line)) for line in sample)
 
@@ -111,16 +131,18 @@ class _Shape:
     def is_damaged_row(self, line: str) -> bool:
         """Whether a line beside the samples is one of them with a bad cell, and not `Samples,2048` or `time,1,2`."""
         pairs, cells = self._pairs(line), self.dialect.split(line)
+        if self.dialect.kind(cells[0]) is Cell.TEXT and (key_of(cells[0].rstrip("0123456789., ")) or ":" in cells[0]):
+            return False
         if not any(held is kind for kind, held in pairs):
             return bool(pairs) and all(_BROKEN_VALUE.fullmatch(cell) for cell in cells if cell)
-        if self.dialect.kind(cells[0]) is Cell.TEXT and (key_of(cells[0]) or cells[0].endswith((":", "="))):
-            return False
         broken = any(_BROKEN_VALUE.fullmatch(cell) for cell in cells)
         return broken or pairs[0][0] is pairs[0][1] or self._has_fraction(cells) or not self.has_fractions
 
-    def is_numbered_header(self, line: str) -> bool:
-        """`0,1,2` or `time,1,2`, as pandas and MATLAB head columns that have no names."""
+    def is_header(self, line: str) -> bool:
+        """Headers that pass for samples: `s,-,-` gives units, and `0,1,2` is how pandas heads unnamed columns."""
         cells = [cell for cell in self.dialect.split(line) if cell]
+        if not re.search(r"\d", line):
+            return any(not cell.strip("-") for cell in cells)
         numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 4]
         counted = all(later == earlier + 1 for earlier, later in pairwise(numbers))
         enough = len(numbers) >= max(len(cells) - 1, 2) or (numbers == [0] and not self.dialect.split(line)[0])
@@ -130,16 +152,16 @@ class _Shape:
 def _find_start(text: str, shape: _Shape) -> int:
     seen: list[tuple[int, str]] = []
     for at, line in islice(lines_from(text, 0), _MAX_HEADER_LINES):
-        if shape.fits(line) and not shape.is_numbered_header(line):
+        if shape.fits(line) and not shape.is_header(line):
             # A figure in the header can pass for a row, but is not followed by more.
             following = [shape.fits(line) for _, line in islice(lines_from(text, at), 1, 6)]
             if not following or (following[0] and sum(following) >= len(following) / 2) or len(following) == 1:
                 break
         seen.append((at, line))
     else:
-        raise UnreadableFile(NO_NUMBERS)
+        raise UnreadableFile(_NO_NUMBERS)
     for earlier, line in reversed(seen):
-        if shape.is_numbered_header(line) or not (shape.fits(line) or shape.is_damaged_row(line)):
+        if shape.is_header(line) or not (shape.fits(line) or shape.is_damaged_row(line)):
             break
         at = earlier
     return at
@@ -148,6 +170,7 @@ def _find_start(text: str, shape: _Shape) -> int:
 def _find_end(text: str, start: int, shape: _Shape) -> int:
     """Where the footer, or a last row that was cut off, begins."""
     end = len(text)
+    always_led = all(shape.dialect.split(line)[0] for line in shape.sample[:-1])
     for _ in range(_MAX_FOOTER_LINES):
         at = text.rfind("\n", 0, end - 1) + 1
         line = text[at : min(end, at + _LINE_CHARS)].strip("\r\n")
@@ -159,7 +182,12 @@ def _find_end(text: str, start: int, shape: _Shape) -> int:
             whole = shape.fits(line) or (
                 not unfinished and shape.is_damaged_row(line) and not (first[:1].isalpha() and shape.width > 1)
             )
-            if whole and not (unfinished and _is_cut(text, at, line, shape.dialect)):
+            # A spreadsheet's row of sums leaves the time empty.
+            if (
+                whole
+                and (first or not always_led or shape.width == 1)
+                and not (unfinished and _is_cut(text, at, line, shape.dialect))
+            ):
                 break
         end = at
     return end
