@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from fdcore.diagnosis.setup import Setup
+from fdcore.diagnosis.setup import Sensor, Setup
 from fdcore.diagnosis.speed import SEARCH, Speed, refine_speed
 from fdcore.signals.envelope import Envelopes, envelope_spectra
 from fdcore.signals.levels import Levels, levels_of, normalise
@@ -49,6 +50,20 @@ class Analysis:
     def enough_turns(self) -> bool:
         # The transform may have left out the last few percent of the samples.
         return self.setup.rpm is not None and self.duration_s * self.setup.rpm / 60 >= 0.95 * LEAST_TURNS
+
+    @property
+    def on_shaft(self) -> bool:
+        """Displacement is taken to come from a probe on the shaft unless the user says otherwise."""
+        sensor = self.setup.sensor
+        return sensor is Sensor.SHAFT or (sensor is None and self.unit.quantity is Quantity.DISPLACEMENT)
+
+    @cached_property
+    def impact_kurtosis(self) -> float:
+        """Kurtosis without the low frequencies, where a shaft tone would lower it and a settling sensor raise it."""
+        ringing = self.spectrum.acceleration(above_hz=min(ISO_TOP_HZ, self.spectrum.nyquist_hz / 4))
+        levels = levels_of(*normalise(ringing)) if np.ptp(ringing) else None
+        # Under a pure tone there is only rounding and the edge of the filter.
+        return levels.kurtosis if levels and levels.rms > 0.02 * self.accel.rms else 3.0
 
     def envelope_rms(self) -> float | None:
         """RMS of the envelope of the acceleration above the ISO band, where impacts ring."""

@@ -14,7 +14,7 @@ from fdcore.diagnosis.quality_rules import Gate, judge_plausibility, judge_quali
 from fdcore.diagnosis.rotor_rules import judge_rotor
 from fdcore.diagnosis.setup import Setup
 from fdcore.diagnosis.verdict import Check, Fault, Finding, Indicators, Status, Verdict
-from fdcore.signals.quality import Quality, inspect
+from fdcore.signals.quality import Quality, inspect, is_measured
 from fdcore.signals.signal import Signal
 
 # Over a longer time the speed drifts by more than a line's width, so a long recording is judged in parts.
@@ -65,7 +65,10 @@ def _worst_part(count: int, signal: Signal, setup: Setup, quality: Quality, gate
     )
     start, worst = max(parts, key=lambda part: (part[1].verdict.status.rank, -(part[1].verdict.health or 0)))
     from_s = (quality.start + start) / signal.rate_hz
-    text = f"Judged in {count} parts. The figures are those of the worst, from {from_s:.0f} to {from_s + size / signal.rate_hz:.0f} s."
+    text = (
+        f"Judged in {count} parts. The figures are those of the worst, from {from_s:.0f} to "
+        f"{from_s + size / signal.rate_hz:.0f} s."
+    )
     findings = (*worst.verdict.findings, Finding(Check.QUALITY, Status.OK, text))
     return replace(worst, verdict=replace(worst.verdict, findings=findings))
 
@@ -77,13 +80,13 @@ def _assess_part(samples: np.ndarray, signal: Signal, setup: Setup, quality: Qua
 
     level = judge_level(analysis, clipped=gate.clipped)
     bearing = judge_bearing(analysis)
-    findings = [_escalated(finding, level) for finding in bearing.findings]
+    findings = [*level.findings, *(_escalated(finding, level) for finding in bearing.findings)]
     # Clipping makes harmonics and once-per-turn edges of its own.
     if not gate.clipped:
         findings += judge_rotor(analysis, level)
         named = any(_names_fault(finding) and finding.fault is not Fault.UNBALANCE for finding in findings)
         findings += judge_gears(analysis, other_fault=named)
-    findings += filter(None, (*level.findings, judge_plausibility(signal, analysis.accel), _speed_finding(analysis)))
+    findings += filter(None, (judge_plausibility(signal, analysis.accel), _speed_finding(analysis)))
     verdict = _conclude([*gate.findings, *findings], gate, level, bearing, _indicators(analysis, level, bearing))
     return _Assessment(verdict, analysis, bearing)
 
@@ -103,7 +106,7 @@ def _escalated(finding: Finding, level: Level) -> Finding:
 def _conclude(
     findings: list[Finding], gate: Gate, level: Level, bearing: BearingResult, indicators: Indicators
 ) -> Verdict:
-    findings.sort(key=lambda one: (-one.status.rank, not _names_fault(one), one.check is not Check.QUALITY))
+    findings.sort(key=lambda one: (-one.status.rank, one.fault is None, one.check is not Check.QUALITY))
     first = findings[0]
     health = min((finding.health for finding in findings if finding.health is not None), default=None)
     if first.status.rank >= Status.WATCH.rank:
@@ -112,17 +115,18 @@ def _conclude(
         return Verdict(first.status, fault, health, lead.text, lead.action, level.zone, indicators, tuple(findings))
 
     gears_unseen = any(finding.check is Check.GEAR and finding.status is Status.UNKNOWN for finding in findings)
-    if gate.doubtful or level.status is Status.UNKNOWN or not (bearing.cleared or level.zone):
+    if gate.doubtful or bearing.unexplained or level.status is Status.UNKNOWN or not (bearing.cleared or level.zone):
         return replace(_cannot_tell(tuple(findings), indicators), iso_zone=None if gate.doubtful else level.zone)
     said = [
         finding for finding in findings if finding.status is Status.OK and finding.check in (Check.LEVEL, Check.BEARING)
     ]
     summary = " ".join(finding.text for finding in said)
-    if bearing.cleared and not gears_unseen:
+    ungraded = next((one for one in findings if one.check is Check.ROTOR and level.status is None), None)
+    if bearing.cleared and not gears_unseen and not ungraded:
         summary += " The level is not graded." * (level.status is None)
         action = "No action needed. Measure again at the usual interval."
         return Verdict(Status.OK, Fault.HEALTHY, health, summary, action, level.zone, indicators, tuple(findings))
-    summary = f"{summary} {first.text}"
+    summary = f"{summary} {(ungraded or first).text}"
     return Verdict(Status.OK, Fault.UNKNOWN, health, summary, first.action, level.zone, indicators, tuple(findings))
 
 
@@ -136,7 +140,10 @@ def _speed_finding(analysis: Analysis) -> Finding | None:
     if analysis.speed is None or not analysis.enough_turns:
         return None
     if analysis.speed.confirmed:
-        text = f"The signal shows a shaft speed of {60 * analysis.speed.shaft_hz:.5g} rpm; {analysis.setup.rpm:g} was given."
+        text = (
+            f"The signal shows a shaft speed of {60 * analysis.speed.shaft_hz:.5g} rpm; "
+            f"{analysis.setup.rpm:g} was given."
+        )
         return Finding(Check.SPEED, Status.OK, text)
     text = (
         f"The signal does not show the shaft's speed, so the {analysis.setup.rpm:g} rpm given was taken as right to 3%."
@@ -145,7 +152,7 @@ def _speed_finding(analysis: Analysis) -> Finding | None:
 
 
 def _rms(signal: Signal) -> float | None:
-    finite = signal.values[np.isfinite(signal.values)]
+    finite = signal.values[is_measured(signal.values)]
     return abs(signal.scale) * float(finite.std(dtype=np.float64)) if finite.size else None
 
 

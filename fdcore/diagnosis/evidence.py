@@ -6,7 +6,8 @@ from enum import StrEnum
 import numpy as np
 
 from fdcore.diagnosis.analysis import ISO_TOP_HZ, Analysis
-from fdcore.diagnosis.bearing_rules import BearingResult, defect_orders
+from fdcore.diagnosis.bearing_rules import BearingResult
+from fdcore.diagnosis.bearing_suspects import defect_orders
 from fdcore.diagnosis.families import HARMONICS
 from fdcore.diagnosis.verdict import Fault
 from fdcore.signals.spectrum import HANN_BANDWIDTH

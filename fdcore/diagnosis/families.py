@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from fdcore.diagnosis.analysis import Analysis
 from fdcore.diagnosis.speed import Speed
 from fdcore.signals.lines import Family, Lines
@@ -9,6 +11,8 @@ from fdcore.signals.lines import Family, Lines
 HARMONICS = 4
 _MAINS_HZ = (50.0, 60.0)
 _SEEDS = 6
+_MOTOR_SLIP = 0.06
+_INVERTER_BINS = 24  # about eight tones
 
 
 def families_between(beats: Lines, low_hz: float, high_hz: float) -> list[Family]:
@@ -35,12 +39,27 @@ def harmless_source(family: Family, analysis: Analysis, speed: Speed) -> str | N
     order = family.freq_hz / speed.shaft_hz
     if setup.vanes and abs(order / setup.vanes - 1) <= speed.doubt + 0.002:
         return "the passing of the vanes"
-    if is_synchronous(family, speed):
+    # A smooth swell near a whole order is ordinary, so it gets the benefit of any doubt about the speed.
+    if is_synchronous(family, speed) or (len(family.lines) < 3 and abs(order - round(order)) <= speed.doubt * order):
         return f"something that happens {round(order)} times in each turn of the shaft"
     for mesh in setup.meshes:
         if abs(order / mesh.order - 1) <= speed.doubt + 0.002:
             return "the meshing of the gears"
-    return "the motor's hum, at twice the mains frequency" if is_mains(family, setup.mains_hz) else None
+    if is_mains(family, setup.mains_hz):
+        return "the motor's hum, at twice the mains frequency"
+    return "the whine of an inverter drive" if _is_inverter(family, order, analysis, speed) else None
+
+
+def _is_inverter(family: Family, order: float, analysis: Analysis, speed: Speed) -> bool:
+    """An inverter makes a few pure tones, spaced by the motor's pole count times a little over shaft speed."""
+    poles = 2 * round(order / 2)
+    if analysis.envelopes is None or not 2 <= poles <= 12:
+        return False
+    if not 1 - speed.doubt <= order / poles <= 1 + _MOTOR_SLIP + speed.doubt:
+        return False
+    low, high = (round(hz / analysis.spectrum.step_hz) for hz in analysis.envelopes.bands_hz[family.tallest.row])
+    power = analysis.spectrum.power(analysis.unit.quantity)[low:high]
+    return bool(np.partition(power, -_INVERTER_BINS)[-_INVERTER_BINS:].sum() > 0.8 * power.sum())
 
 
 def is_mains(family: Family, mains_hz: float | None) -> bool:
@@ -71,9 +90,8 @@ def _depth_at(beats: Lines, freq_hz: Iterable[float]) -> float:
 def describe(family: Family) -> str:
     """As in "107.4 Hz and 2 harmonics, 41% modulation"."""
     harmonics = len(family.lines.keys() - {1})
-    depth = max(line.amplitude for line in family.lines.values())
     count = f" and {harmonics} harmonic{'s' * (harmonics > 1)}" if harmonics else ""
-    return f"{family.freq_hz:.1f} Hz{count}, {depth:.0%} modulation"
+    return f"{family.freq_hz:.1f} Hz{count}, {family.tallest.amplitude:.0%} modulation"
 
 
 def knocking(beats: Lines, rate_hz: float, *, doubt: float) -> Family | None:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from fdcore.diagnosis import families
 from fdcore.diagnosis.analysis import LEAST_TURNS, Analysis
 from fdcore.diagnosis.speed import Speed
@@ -110,8 +112,9 @@ def _meshing_teeth(analysis: Analysis, shaft_hz: float) -> int | None:
         :10
     ]:
         teeth = round(tone.freq_hz / shaft_hz)
-        far = [tones.at((teeth + side) * shaft_hz) for side in (-4, -3, 3, 4)]
-        if tones.at(teeth * shaft_hz) is tone and all(other is None or tone.power > 4 * other.power for other in far):
+        apart = np.abs(np.arange(power.size) * analysis.spectrum.step_hz - tone.freq_hz) / shaft_hz
+        neighbours = power[0, (apart > 2.5) & (apart < 4.5)].max(initial=0)
+        if tones.at(teeth * shaft_hz) is tone and tone.power > 8 * neighbours:
             return teeth if tone.power > _LEAST_SHARE * analysis.accel.rms**2 else None
     return None
 

@@ -1,7 +1,7 @@
 """Overall velocity and its ISO zone."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from fdcore.diagnosis.iso import ISO_CLASSES, Limits
 from fdcore.diagnosis.setup import Sensor
 from fdcore.diagnosis.verdict import Check, Finding, Status, health_score
 from fdcore.signals.lines import Line
-from fdcore.signals.units import Quantity
 
 _LEAST_CYCLES = 3.8  # of the band's lowest frequency; admits the 0.4 s of a 400-line spectrum
 _SLOW_RPM, _SLOWEST_RPM = 600, 120
@@ -70,20 +69,21 @@ def judge_level(analysis: Analysis, *, clipped: bool) -> Level:
     if clipped:
         return _at_least(power, analysis, "Clipping hides the true velocity.", "Record again with a wider range.")
     level = _graded(power, analysis.setup.limits, f"Velocity is {velocity_mm_s:.3g} mm/s RMS")
-    if level.status is not Status.OK and _has_ski_slope(analysis, density, bins):
-        tonal = sum(velocity_power(tone) for tone in analysis.tones.between(bins[0] * step_hz, ISO_TOP_HZ))
-        if tonal < 0.5 * power:
-            text = "The velocity spectrum climbs towards 0 Hz (a ski slope), which comes from the sensor."
-            remedy = "Let the sensor settle, check its cable and mounting, and record again."
-            return _at_least(tonal, analysis, text, remedy)
-    return level
+    sound = _power_clear_of_ski_slope(analysis, density, bins)
+    if sound is None:
+        return level
+    text = "The velocity spectrum climbs towards 0 Hz (a ski slope), which comes from the sensor."
+    remedy = "Let the sensor settle, check its cable and mounting, and record again."
+    if level.status is Status.OK:  # the slope can only have added to the level
+        return replace(level, findings=(*level.findings, Finding(Check.QUALITY, Status.UNKNOWN, text, remedy)))
+    return _at_least(sound, analysis, text, remedy)
 
 
 def _why_limits_do_not_apply(analysis: Analysis) -> tuple[str, str] | None:
     setup = analysis.setup
     if setup.sensor is Sensor.SHAFT:
         return "The ISO limits are for the casing, not for a probe on the shaft.", "Compare with the maker's limits."
-    if setup.sensor is None and analysis.unit.quantity is Quantity.DISPLACEMENT:
+    if analysis.on_shaft:
         return (
             "Displacement usually comes from a probe on the shaft, where the ISO limits do not apply.",
             "If it was measured on the casing, set the point's sensor to casing.",
@@ -93,20 +93,25 @@ def _why_limits_do_not_apply(analysis: Analysis) -> tuple[str, str] | None:
     return None
 
 
-def _has_ski_slope(analysis: Analysis, density: np.ndarray, bins: np.ndarray) -> bool:
-    """Whether most of the velocity lies at the foot of the band, on acceleration noise that rises towards 0 Hz.
+def _power_clear_of_ski_slope(analysis: Analysis, density: np.ndarray, bins: np.ndarray) -> float | None:
+    """The mean square velocity of the machine's own tones if a ski slope makes most of the level, else None.
 
-    A structure does the opposite: below its first resonance, acceleration falls away.
+    A ski slope is acceleration noise that rises towards 0 Hz. A structure does the opposite: below its first
+    resonance, acceleration falls away.
     """
-    foot = bins < 2.5 * bins[0]
+    first, step_hz, total = bins[0], analysis.spectrum.step_hz, density.sum()
+    if density[bins < 2.5 * first].sum() < 0.4 * total:
+        return None
     below, at, above = (
-        analysis.accel_power[max(1, int(low * bins[0])) : int(high * bins[0]) + 1]
-        for low, high in ((0.2, 0.8), (1, 2.5), (4, 10))
+        analysis.accel_power[max(1, int(low * first)) : int(high * first) + 1]
+        for low, high in ((0.1, 0.6), (1, 2.5), (4, 10))
     )
-    if not (below.size and above.size):
-        return False
-    rising = below.mean() > 1.5 * np.median(at) and np.median(at) > 3 * np.median(above)
-    return bool(rising and density[foot].sum() > 0.5 * density.sum())
+    if not above.size or below.mean() < max(np.median(at), 6 * np.median(above)):
+        return None
+    tones = analysis.tones.between(first * step_hz, ISO_TOP_HZ)
+    clear = [tone for tone in tones if tone.freq_hz > 4 * first * step_hz or tone.power > 10 * below.mean()]
+    sound = sum(map(velocity_power, clear))
+    return sound if sound < 0.5 * total else None
 
 
 def _ungraded(

@@ -63,7 +63,10 @@ def judge_quality(signal: Signal, quality: Quality) -> Gate:
 
     clipped = quality.clipped > _TOLERATED_CLIPPING * usable
     if quality.clipped:
-        text = f"The signal is clipped: {quality.clipped:,} samples ({quality.clipped / usable:.2%}) are at the recorder's limit."
+        text = (
+            f"The signal is clipped: {quality.clipped:,} samples ({quality.clipped / usable:.2%}) are at the "
+            "recorder's limit."
+        )
         findings.append(_problem(text, "Widen the input range or use a less sensitive sensor, and record again."))
     return Gate(tuple(findings), doubtful=doubtful or clipped, clipped=clipped)
 

@@ -7,12 +7,14 @@ import math
 from dataclasses import dataclass
 
 from fdcore.diagnosis.analysis import ISO_TOP_HZ, Analysis
-from fdcore.diagnosis.bearing_rules import REPLACE, SLIP, defect_orders
+from fdcore.diagnosis.bearing_rules import REPLACE
+from fdcore.diagnosis.bearing_suspects import SLIP, defect_orders
 from fdcore.diagnosis.level_rules import Level, velocity_power
 from fdcore.diagnosis.setup import Direction
 from fdcore.diagnosis.speed import Speed
 from fdcore.diagnosis.verdict import Check, Fault, Finding, Status, health_score
 from fdcore.signals.lines import Line
+from fdcore.signals.units import Quantity
 
 _HARMONICS = range(1, 11)
 _FRACTIONS = sorted({k / parts for parts in (2, 3, 4) for k in range(1, 4 * parts) if k % parts})
@@ -27,10 +29,10 @@ _ACTIONS = {
 
 @dataclass(frozen=True)
 class _Pattern:
-    """`power` is the mean square velocity that the pattern accounts for."""
+    """`share` is the part of the overall power that the pattern accounts for."""
 
     fault: Fault
-    power: float
+    share: float
     text: str
 
 
@@ -40,7 +42,7 @@ def judge_rotor(analysis: Analysis, level: Level) -> list[Finding]:
     if level.zone == "A" or (level.status is Status.OK and level.zone is None):
         return []
     pattern = _pattern(analysis, speed, level) if speed and speed.confirmed and analysis.enough_turns else None
-    if pattern is None or pattern.power < 0.4 * level.band_power:
+    if pattern is None or pattern.share < 0.4:
         return _tallest_tone(analysis, level) if too_high else []
 
     action = _ACTIONS[pattern.fault]
@@ -55,52 +57,63 @@ def judge_rotor(analysis: Analysis, level: Level) -> list[Finding]:
     # The shaft's first orders lead the spectrum of most sound machines too.
     if pattern.fault in (Fault.UNBALANCE, Fault.MISALIGNMENT):
         return [Finding(Check.ROTOR, Status.OK, f"{pattern.text} {caveat}", fault=pattern.fault)]
-    health = health_score(Status.WATCH, pattern.power / level.band_power, 0.4, 2)
+    health = health_score(Status.WATCH, pattern.share, 0.4, 2)
     return [Finding(Check.ROTOR, Status.WATCH, f"{pattern.text} {caveat}", action, pattern.fault, health)]
 
 
 def _pattern(analysis: Analysis, speed: Speed, level: Level) -> _Pattern | None:
+    # A probe on the shaft is read in displacement: velocity would magnify the scratches that pass under it.
+    quantity = Quantity.DISPLACEMENT if analysis.on_shaft else Quantity.VELOCITY
+    overall = level.band_power
+    if analysis.on_shaft:
+        overall = analysis.spectrum.mean_square(quantity, above_hz=0.2 * speed.shaft_hz)
+
     def size(order: float) -> float:
         tone = analysis.tones.at(order * speed.shaft_hz)
         if tone is None or (order != 1 and _other_source(tone, analysis, speed)):
             return 0.0
-        return math.sqrt(velocity_power(tone))
+        return tone.amplitude / (2 * math.pi * tone.freq_hz) ** (2 - quantity.derivative)
 
     def amount(*sizes: float) -> str:
         power = sum(one**2 for one in sizes)
-        share = f"{min(1, math.sqrt(power / level.band_power)):.0%} of the overall velocity"
-        return f"{1e3 * math.sqrt(power):.3g} mm/s, {share}" if analysis.unit.calibrated else share
+        share = f"{min(1, math.sqrt(power / overall)):.0%} of the overall {quantity}"
+        return (
+            f"{1e3 * math.sqrt(power):.3g} mm/s, {share}"
+            if analysis.unit.calibrated and not analysis.on_shaft
+            else share
+        )
 
     whole = {order: size(order) for order in _HARMONICS}
     parts = {order: size(order) for order in _FRACTIONS}
     tallest = max(*whole.values(), *parts.values())
-    if not tallest or not level.band_power:
+    if not tallest or not overall:
         return None
     high = [whole[order] for order in _HARMONICS[3:] if whole[order] > _NOTICEABLE * tallest]
     noticeable = sum(one > _NOTICEABLE * tallest for one in whole.values())
     sub_order = max((order for order in parts if order < 1), key=parts.__getitem__)
     fractional = math.hypot(*parts.values())
-    low_power = whole[1] ** 2 + whole[2] ** 2 + whole[3] ** 2
-    all_power = sum(one**2 for one in whole.values()) + fractional**2
+    low_share = math.hypot(whole[1], whole[2], whole[3], whole[4]) ** 2 / overall
+    all_share = math.hypot(*whole.values(), fractional) ** 2 / overall
     # Two tall orders above the third may be vane pass and its double; looseness raises a whole run of them.
-    loose = len(high) >= 2 and noticeable >= 5 and (len(high) >= 3 or (whole[4] and whole[5]))
+    loose = len(high) >= 2 and noticeable >= 5 and (len(high) >= 3 or (whole[4] and whole[5] and whole[1] > whole[2]))
 
     if parts[sub_order] > 0.2 * tallest and not (loose and math.hypot(*high) > fractional):
         text = (
             f"Vibration at {sub_order:.2g} times shaft speed and other simple fractions ({amount(fractional)}) points "
             "to a rub. One channel cannot rule out a loose bearing, which does the same."
         )
-        return _Pattern(Fault.RUB, all_power, text)
+        return _Pattern(Fault.RUB, all_share, text)
     if loose:
-        text = f"A run of {noticeable} shaft harmonics ({amount(*whole.values())}) points to looseness."
-        return _Pattern(
-            Fault.LOOSENESS, all_power, text + " One channel cannot rule out a rub." * (fractional > 0.2 * tallest)
+        text = (
+            f"A run of {noticeable} shaft harmonics ({amount(*whole.values())}) points to looseness. "
+            "One channel cannot rule out a light rub, which does the same."
         )
+        return _Pattern(Fault.LOOSENESS, all_share, text)
     if whole[2] > 0.5 * whole[1] and whole[2] > 0.4 * whole[3]:
         text = f"Twice shaft speed, {2 * speed.shaft_hz:.1f} Hz ({amount(whole[2])}), points to misalignment."
         if analysis.setup.direction is not Direction.AXIAL:
             text += " One radial channel cannot rule out a loose foot; an axial reading would."
-        return _Pattern(Fault.MISALIGNMENT, low_power + whole[4] ** 2, text)
+        return _Pattern(Fault.MISALIGNMENT, low_share, text)
     if whole[1] < 2 * whole[2] or whole[1] < 1.5 * whole[3]:
         return None
     text = f"Shaft speed, {speed.shaft_hz:.1f} Hz ({amount(whole[1])}),"
@@ -108,9 +121,9 @@ def _pattern(analysis: Analysis, speed: Speed, level: Level) -> _Pattern | None:
         text += (
             " along the shaft points to misalignment. One channel cannot rule out a bent shaft or overhung unbalance."
         )
-        return _Pattern(Fault.MISALIGNMENT, low_power, text)
+        return _Pattern(Fault.MISALIGNMENT, low_share, text)
     text += " points to unbalance. One channel cannot rule out a bent shaft, a soft base or a resonance."
-    return _Pattern(Fault.UNBALANCE, whole[1] ** 2, text)
+    return _Pattern(Fault.UNBALANCE, whole[1] ** 2 / overall, text)
 
 
 def _other_source(tone: Line, analysis: Analysis, speed: Speed | None) -> tuple[str, str] | None:
@@ -150,7 +163,10 @@ def _tallest_tone(analysis: Analysis, level: Level) -> list[Finding]:
     tone = max(analysis.tones.between(1, ISO_TOP_HZ), key=velocity_power, default=None)
     if level.status is None or tone is None or velocity_power(tone) < 0.2 * level.band_power:
         return []
-    text = f"The largest part of the velocity, {1e3 * math.sqrt(velocity_power(tone)):.3g} mm/s, is at {tone.freq_hz:.1f} Hz"
+    text = (
+        f"The largest part of the velocity, {1e3 * math.sqrt(velocity_power(tone)):.3g} mm/s, is at "
+        f"{tone.freq_hz:.1f} Hz"
+    )
     action, fault = "Look for a part, a neighbouring machine or a resonance with that frequency.", None
     if speed:
         text += f", {tone.freq_hz / speed.shaft_hz:.2f} times shaft speed"

@@ -96,8 +96,8 @@ class Indicators:
     """Figures to trend; None where the recording cannot give one.
 
     `rms` is in the signal's own unit, with the mean removed. The `accel` and `envelope` levels are in m/s², or in the
-    signal's arbitrary unit when it is uncalibrated. A `depth` is the modulation of the envelope at that defect's
-    frequencies, as a fraction of the mean envelope.
+    signal's arbitrary unit when it is uncalibrated. A `depth` is the strength of the evidence for that
+    defect: about the summed modulation of the envelope at its frequencies, 0.4 being the threshold for a fault.
     """
 
     rms: float | None = None

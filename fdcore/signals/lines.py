@@ -75,6 +75,10 @@ class Family(NamedTuple):
     def amplitude(self) -> float:
         return sum(line.amplitude for line in self.lines.values())
 
+    @property
+    def tallest(self) -> Line:
+        return max(self.lines.values(), key=lambda line: line.power)
+
 
 def noise_floor(power: np.ndarray) -> np.ndarray:
     """The mean power of the noise under each bin. Shape (n_rows, n_bins) in and out.

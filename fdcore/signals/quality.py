@@ -10,6 +10,7 @@ from fdcore.signals.signal import Signal
 _BRIDGED_SAMPLES = 2  # a hole this short is filled from its neighbours; a longer one splits the recording
 _DROPOUT_SAMPLES, _DROPOUT_S = 64, 0.02
 _CLIPPED_SAMPLES = 5
+_OVERLOAD = 1e18  # instruments write values such as 9.9e37 for "no reading"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +26,18 @@ class Quality:
     coarse: bool
 
 
+def is_measured(values: np.ndarray) -> np.ndarray:
+    """False for NaN, infinity and an instrument's overload mark."""
+    return np.abs(values) < _OVERLOAD
+
+
 def inspect(signal: Signal) -> Quality:
     samples = signal.values if signal.values.dtype.kind == "f" else signal.values.astype(float)
     low, high = samples.min(), samples.max()
     holes = np.empty((0, 2), int)
     missing = 0
-    if not (np.isfinite(low) and np.isfinite(high)):
-        absent = ~np.isfinite(samples)
+    if not -_OVERLOAD < low <= high < _OVERLOAD:
+        absent = ~is_measured(samples)
         missing = int(absent.sum())
         if missing == samples.size:
             return Quality(samples[:0], 0, missing, 0, 0, flat=False, coarse=False)
@@ -75,7 +81,7 @@ def _is_coarse(samples: np.ndarray) -> bool:
     if len(set(samples[samples.size // 2 :][:32].tolist())) > 12:
         return False
     levels = np.unique(samples)
-    return bool(levels.size > 1 and samples.std() < 1.2 * np.diff(levels).min())
+    return bool(levels.size > 1 and samples.std(dtype=float) < 1.2 * np.diff(levels).min())
 
 
 def _piled_up(samples: np.ndarray, rail: float, span: float) -> int:
@@ -83,6 +89,6 @@ def _piled_up(samples: np.ndarray, rail: float, span: float) -> int:
     count = int(np.count_nonzero(samples == rail))
     if count < _CLIPPED_SAMPLES or count == samples.size:
         return 0
-    inward = (rail - samples[samples != rail]) / span
+    inward = (float(rail) - samples[samples != rail].astype(float)) / float(span)
     inside = np.count_nonzero(inward <= max(0.01, 1.01 * inward.min()))
     return count if count > 2 * inside else 0

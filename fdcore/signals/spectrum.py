@@ -78,9 +78,11 @@ class Spectrum:
             return float(self._power[first:].sum()) * self.gain**2
         return float(self.power(quantity)[first:].sum())
 
-    def acceleration(self) -> np.ndarray:
+    def acceleration(self, *, above_hz: float = 0) -> np.ndarray:
         """The waveform in m/s², without its tapered ends."""
-        steps = Quantity.ACCELERATION.derivative - self.quantity.derivative
-        slope = (2j * np.pi * self.step_hz * np.arange(self.bins.size)) ** steps
+        bins = self.bins.copy()
+        bins[: int(above_hz / self.step_hz)] = 0
+        if steps := Quantity.ACCELERATION.derivative - self.quantity.derivative:
+            bins = bins * (2j * np.pi * self.step_hz * np.arange(bins.size)) ** steps
         edge = max(1, int(_TAPER * self.n_samples))
-        return self.gain * fft.irfft(self.bins * slope, self.n_samples)[edge:-edge]
+        return self.gain * fft.irfft(bins, self.n_samples, overwrite_x=True)[edge:-edge]
