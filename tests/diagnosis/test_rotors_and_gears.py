@@ -104,6 +104,8 @@ def test_sidebands_say_which_gear_of_the_pair_is_damaged():
 
 def test_a_knock_in_each_turn_without_any_mesh_has_several_causes():
     values = recording()
-    values[(np.arange(1, 3 * SHAFT_HZ - 1) / SHAFT_HZ * 12_800).astype(int)] += 60
+    strikes = (np.arange(1, 3 * SHAFT_HZ - 1) / SHAFT_HZ * 12_800).astype(int)
+    values[strikes] += 60
+    values[strikes + 1] -= 60
     verdict = judge(values)
     assert (verdict.status, verdict.fault) == ("watch", "unknown") and "cannot separate" in verdict.summary
