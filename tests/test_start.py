@@ -1,0 +1,79 @@
+"""start.py installs once, again after a change, and from nothing after an interruption."""
+
+import subprocess
+import sys
+
+import pytest
+
+import start
+
+
+class Rehearsal(start.Installation):
+    """Notes the slow steps instead of taking them."""
+
+    outcome = 0
+
+    def __init__(self, root):
+        super().__init__(root)
+        self.steps = []
+
+    def starts(self, *arguments):
+        return self.folder.exists()
+
+    def create(self):
+        self.steps.append("create")
+        self.folder.mkdir(exist_ok=True)
+
+    def install(self):
+        self.steps.append("install")
+        if self.outcome is KeyboardInterrupt:
+            raise KeyboardInterrupt
+        return self.outcome
+
+
+@pytest.fixture
+def root(tmp_path):
+    (tmp_path / "requirements.txt").write_text("numpy==2.4.6\n")
+    (tmp_path / "pyproject.toml").write_text("")
+    return tmp_path
+
+
+def steps_taken(root):
+    installation = Rehearsal(root)
+    installation.ensure()
+    return installation.steps
+
+
+def test_installs_once_and_again_only_after_a_change(root):
+    assert steps_taken(root) == ["create", "install"]
+    assert steps_taken(root) == []
+    (root / "requirements.txt").write_text("numpy==2.4.7\n")
+    assert steps_taken(root) == ["install"]
+
+
+@pytest.mark.parametrize(("outcome", "raised"), [(KeyboardInterrupt, KeyboardInterrupt), (1, SystemExit)])
+def test_an_unfinished_install_starts_from_nothing(root, outcome, raised):
+    installation = Rehearsal(root)
+    installation.outcome = outcome
+    with pytest.raises(raised):
+        installation.ensure()
+    assert steps_taken(root) == ["create", "install"]
+
+
+def test_an_old_python_is_told_what_it_needs(monkeypatch):
+    monkeypatch.setattr(sys, "version_info", (3, 9, 2))
+    with pytest.raises(SystemExit, match=r"3\.11 or newer, and this is 3\.9"):
+        start.main([])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "command"), [([], ("fdcore", "app")), (["test", "-x"], ("pytest", "-x"))], ids=["app", "test"]
+)
+def test_runs_the_command_and_passes_its_exit_code_on(monkeypatch, arguments, command):
+    monkeypatch.setattr(start.Installation, "ensure", lambda self: None)
+    monkeypatch.setattr(start.Installation, "run", lambda self, *given: 7 if given == command else 0)
+    assert start.main(arguments) == 7
+
+
+def test_needs_only_the_standard_library():
+    subprocess.run([sys.executable, "-I", "-S", "-c", f"import runpy; runpy.run_path({start.__file__!r})"], check=True)
