@@ -1,0 +1,122 @@
+"""A spectrum with the frequencies that matter marked."""
+
+from collections.abc import Collection, Sequence
+from enum import StrEnum
+
+import numpy as np
+import plotly.graph_objects as go
+
+from fdcore.charts.style import LINE, MUTED, literal, new_figure
+from fdcore.charts.thinning import peak_indices
+from fdcore.diagnosis.evidence import MarkedSpectrum, Marker, Role
+from fdcore.diagnosis.verdict import Fault
+
+_FAULT_COLOURS = {
+    Fault.OUTER_RACE: "#e0524d",
+    Fault.INNER_RACE: "#a66bdb",
+    Fault.ROLLING_ELEMENT: "#17a2a2",
+    Fault.CAGE: "#b8920a",
+    Fault.BEARING: "#e0524d",
+    Fault.GEAR: "#d9669b",
+}
+_OTHER_COLOURS = ("#ea7317", "#25a065", MUTED, "#7482c9")
+# Dash, width and height as a share of the tallest line.
+_ROLE_LINES = {
+    Role.FUNDAMENTAL: ("solid", 1.5, 1.1),
+    Role.HARMONIC: ("dash", 1.2, 1.1),
+    Role.SIDEBAND: ("dot", 1.0, 0.6),
+}
+
+
+class Axis(StrEnum):
+    HZ = "Hz"
+    CPM = "CPM"
+    ORDERS = "Orders"
+
+    def per_hz(self, shaft_hz: float | None) -> float:
+        if self is not Axis.ORDERS:
+            return 60.0 if self is Axis.CPM else 1.0
+        if not shaft_hz:
+            raise ValueError("An axis in orders needs the shaft speed.")
+        return 1 / shaft_hz
+
+
+def marker_families(markers: Sequence[Marker]) -> list[str]:
+    return list(dict.fromkeys(marker.family for marker in markers))
+
+
+def families_to_show(markers: Sequence[Marker], faults: Collection[Fault | None]) -> list[str]:
+    """The families that point to one of `faults`; failing that, the shaft's, whose orders show the rotor faults."""
+    telling = [marker for marker in markers if marker.fault is not None and marker.fault in faults]
+    return marker_families(telling or [marker for marker in markers if marker.family == "Shaft"])
+
+
+def spectrum_figure(
+    spectrum: MarkedSpectrum,
+    *,
+    families: Collection[str],
+    axis: Axis = Axis.HZ,
+    shaft_hz: float | None = None,
+    span_hz: tuple[float, float] | None = None,
+    height: int = 300,
+    max_points: int = 6000,
+) -> go.Figure:
+    """`span_hz` is cut out before thinning, so a narrow span shows every line."""
+    per_hz = axis.per_hz(shaft_hz)
+    low_hz, high_hz = span_hz or (0.0, float(spectrum.freq_hz[-1]))
+    first, last = np.searchsorted(spectrum.freq_hz, [low_hz, np.nextafter(high_hz, np.inf)])
+    kept = first + peak_indices(spectrum.amplitude[first:last], max_points=max_points)
+    tallest = float(np.nanmax(spectrum.amplitude[kept], initial=0)) or 1.0
+
+    x_title = "Orders of shaft speed" if axis is Axis.ORDERS else f"Frequency, {axis}"
+    figure = new_figure(x_title=x_title, y_title=literal(spectrum.unit), height=height)
+    for number, family in enumerate(marker_families(spectrum.markers)):
+        if family in families:
+            members = [marker for marker in spectrum.markers if marker.family == family]
+            colour = _FAULT_COLOURS.get(members[0].fault or Fault.UNKNOWN, _OTHER_COLOURS[number % len(_OTHER_COLOURS)])
+            inside = [marker for marker in members if low_hz <= marker.freq_hz <= high_hz]
+            _add_family(figure, inside, colour, per_hz, tallest, min_gap_hz=(high_hz - low_hz) / 16)
+    # Drawn last, so that a marker never hides the line it points to.
+    figure.add_scatter(
+        x=spectrum.freq_hz[kept] * per_hz,
+        y=spectrum.amplitude[kept],
+        mode="lines",
+        line={"color": LINE, "width": 1.3},
+        showlegend=False,
+        hovertemplate=f"%{{y:.3g}} {literal(spectrum.unit)} at %{{x:,.2f}} {axis}<extra></extra>",
+    )
+    return figure.update_layout(
+        showlegend=True, xaxis_range=[low_hz * per_hz, high_hz * per_hz], yaxis_range=[0, 1.25 * tallest]
+    )
+
+
+def _add_family(
+    figure: go.Figure, markers: list[Marker], colour: str, per_hz: float, tallest: float, *, min_gap_hz: float
+) -> None:
+    """One trace for each role, since hundreds of layout shapes are slow. A label that would collide is left out."""
+    labelled_hz: list[float] = []
+    for role, (dash, width, share) in _ROLE_LINES.items():
+        members = [marker for marker in markers if marker.role is role]
+        if not members:
+            continue
+        first_trace = not labelled_hz
+        labels = []
+        for marker in members:
+            fits = role is not Role.SIDEBAND and all(abs(marker.freq_hz - hz) >= min_gap_hz for hz in labelled_hz)
+            labelled_hz += [marker.freq_hz] * fits
+            labels += ["", literal(marker.label) if fits else "", ""]
+        figure.add_scatter(
+            x=np.repeat([marker.freq_hz * per_hz for marker in members], 3),
+            y=[0, share * tallest, None] * len(members),
+            mode="lines+text",
+            text=labels,
+            textposition="top center",
+            textfont={"color": colour, "size": 12},
+            line={"color": colour, "dash": dash, "width": width},
+            opacity=0.85,
+            hovertext=[f"{literal(m.label)}, {m.freq_hz:.2f} Hz" for m in members for _ in range(3)],
+            hoverinfo="text",
+            name=literal(members[0].family),
+            legendgroup=members[0].family,
+            showlegend=first_trace,
+        )

@@ -1,0 +1,68 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from fdcore.charts.spectrum import Axis, families_to_show, spectrum_figure
+from fdcore.charts.trend import trend_figure
+from fdcore.charts.waveform import waveform_figure
+from fdcore.diagnosis.evidence import MarkedSpectrum, Marker, Role
+from fdcore.diagnosis.iso import ISO_CLASSES
+from fdcore.diagnosis.verdict import Fault
+
+MARKERS = (
+    Marker(100, "2×mains", "Mains", Role.FUNDAMENTAL),
+    Marker(25, "1×", "Shaft", Role.FUNDAMENTAL),
+    Marker(90, "BPFO", "Outer race", Role.FUNDAMENTAL, Fault.OUTER_RACE),
+)
+
+
+def history(n, **columns):
+    usual = {"status": "ok", "fault": "healthy", "unit": "g", "condition": None, "time_known": True, "velocity_mm_s": 1}
+    times = pd.date_range("2026-01-01", periods=n, freq="h")
+    return pd.DataFrame({"recording_id": np.arange(n), "time": times} | usual | columns)
+
+
+def test_one_spike_in_a_long_waveform_is_drawn_at_its_time():
+    values = np.zeros(3_000_000, np.float32)
+    values[1_234_567] = 2
+    (trace,) = waveform_figure(values, rate_hz=10_000, unit="g", scale=5).data
+    assert len(trace.x) <= 4000
+    assert (trace.x[np.argmax(trace.y)], max(trace.y)) == pytest.approx((123.4567, 10))
+    assert len(waveform_figure(values, rate_hz=10_000, unit="g", span_s=(100, 100.1)).data[0].x) == 1001
+
+
+@pytest.mark.parametrize(("axis", "expected"), [(Axis.HZ, 90), (Axis.CPM, 5400), (Axis.ORDERS, 3.6)])
+def test_a_line_and_its_marker_coincide_on_every_axis(axis, expected):
+    freq_hz = np.arange(100_000) / 100
+    spectrum = MarkedSpectrum(freq_hz, 1.0 * (freq_hz == 90), "mm/s", MARKERS)
+    marker, line = spectrum_figure(spectrum, families=["Outer race"], axis=axis, shaft_hz=25).data
+    assert marker.x[0] == pytest.approx(expected)
+    assert line.x[np.argmax(line.y)] == pytest.approx(expected)
+
+
+def test_the_suspected_family_is_shown_first_and_otherwise_the_shaft():
+    assert families_to_show(MARKERS, {Fault.OUTER_RACE, None}) == ["Outer race"]
+    assert families_to_show(MARKERS, {Fault.UNBALANCE, None}) == ["Shaft"]
+
+
+def test_a_long_trend_keeps_its_peak_clickable_inside_the_zones():
+    table = history(50_000)
+    table.loc[31_415, "velocity_mm_s"] = 9
+    figure = trend_figure(table, "velocity_mm_s", limits=ISO_CLASSES["group2-rigid"])
+    (markers,) = (trace for trace in figure.data if trace.customdata is not None)
+    assert len(markers.y) <= 800
+    assert list(markers.customdata[np.argmax(markers.y)]) == [31_415]
+    assert [shape.y0 for shape in figure.layout.shapes] == [0, 1.4, 2.8, 4.5]
+
+
+def test_a_long_trend_keeps_a_lone_bad_reading_that_is_no_peak():
+    table = history(50_000, velocity_mm_s=np.sin(np.arange(50_000)) + 2)
+    table.loc[355, "status"] = "danger"
+    assert "Danger" in {trace.name for trace in trend_figure(table, "velocity_mm_s").data}
+
+
+def test_a_condition_is_never_read_as_markup():
+    figure = trend_figure(history(2, condition=["<b>$x$</b> %{y}", "idle"]), "velocity_mm_s")
+    shown = " ".join(f"{trace.name} {trace.hovertext}" for trace in figure.data)
+    assert "&lt;b&gt;&#36;x&#36;&lt;/b&gt; &#37;{y}" in shown
+    assert "$x$" not in shown
