@@ -1,0 +1,85 @@
+"""Machine: its verdict, each point's trends, and the evidence behind any reading."""
+
+import streamlit as st
+
+from fdcore.plant import MachineHealth, Plant, Point
+from pages.parts import markup, paths
+from pages.parts.reading import show_reading
+from pages.parts.state import link_to, open_plant, pick, selected
+from pages.parts.text import bearing_words, joined, limits_words, machine_names, moment, plain, status_label
+from pages.parts.trends import choose_reading, show_trends
+from pages.parts.welcome import show_welcome
+
+MOST_POINT_BUTTONS = 16
+
+
+def show_page(plant: Plant) -> None:
+    names = machine_names(plant.machines.all(include_retired=True))
+    machine_id = selected("machine", names)
+    if machine_id is None:
+        if "machine" in st.query_params:
+            st.warning("The machine in that link no longer exists.", icon=":material/link_off:")
+        machine_id = next((health.machine.id for health in plant.overview().machines), None)
+    if machine_id is None:
+        st.title("Machine", anchor=False)
+        show_welcome(plant)
+        return
+    with st.spinner("Bringing the verdicts up to date"):
+        health = plant.health(machine_id)
+    show_heading(health, names)
+    point = choose_point(health)
+    history = plant.recordings.history(point.id) if point else None
+    if point is None or history is None or history.empty:
+        st.page_link(
+            paths.UPLOAD,
+            label="No readings here yet. Upload one.",
+            icon=":material/upload:",
+            query_params=link_to(machine_id, point.id if point else None),
+        )
+        return
+    standing = next(one.state.recording_id for one in health.points if one.point == point and one.state)
+    reading = plant.recordings.get(selected("reading", set(history["recording_id"])) or standing)
+    show_trends(history, reading)
+    choose_reading(history, reading)
+    show_reading(plant, reading, with_verdict=reading.recording.id != health.recording_id)
+
+
+def show_heading(health: MachineHealth, names: dict[int, str]) -> None:
+    machine = health.machine
+    title, chooser = st.columns([5, 2], vertical_alignment="top")
+    with chooser:
+        pick("machine", "Go to machine", names, machine.id)
+    with title.container(gap=None):
+        st.title(plain(machine.name), anchor=False)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if machine.simulated:
+                st.badge("Simulated", icon=":material/science:", color="violet")
+            if machine.retired:
+                st.badge("Retired", icon=":material/archive:", color="gray")
+            st.caption(plain(joined(machine.machine_type, limits_words(machine.iso_class))), width="content")
+            st.page_link(paths.MACHINES, label="Edit", icon=":material/edit:", query_params=link_to(machine.id))
+            st.page_link(paths.UPLOAD, label="Upload", icon=":material/upload:", query_params=link_to(machine.id))
+    point = health.worst_point and health.worst_point.name
+    last = health.last_reading and f"last reading {moment(health.last_reading)}"
+    st.html(markup.verdict_banner(health, joined(point, last)))
+
+
+def choose_point(health: MachineHealth) -> Point | None:
+    if not health.points:
+        return None
+    points = {one.point.id: one.point for one in health.points}
+    point = points[selected("point", points) or health.points[0].point.id]
+    as_buttons = len(points) <= MOST_POINT_BUTTONS
+    labels = {}
+    for one in sorted(health.points, key=lambda one: one.point.name.casefold()):
+        if as_buttons:
+            labels[one.point.id] = joined(plain(one.point.name), one.state and status_label(one.state.status))
+        else:
+            labels[one.point.id] = joined(one.point.name, one.state and one.state.status)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        pick("point", "Measurement point", labels, point.id, as_buttons=as_buttons)
+        st.caption(plain(joined(point.direction and point.direction.capitalize(), bearing_words(point.bearing))))
+    return point
+
+
+show_page(open_plant())

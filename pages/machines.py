@@ -1,0 +1,81 @@
+"""Machines: the facts that verdicts are made from."""
+
+import streamlit as st
+
+from fdcore.plant import Machine, Plant
+from pages.parts import paths
+from pages.parts.catalogue import edit_catalogue
+from pages.parts.corrections import correct_recordings
+from pages.parts.machine_form import edit_machine, edit_points
+from pages.parts.state import link_to, open_plant, pick, select, selected
+from pages.parts.text import limits_words, machine_names
+
+SECTIONS = {"Details": edit_machine, "Points": edit_points, "Recordings": correct_recordings}
+
+
+def show_page(plant: Plant) -> None:
+    st.title("Machines", anchor=False)
+    machines = plant.machines.all(include_retired=True)
+    editor, listing, catalogue = st.tabs(
+        ["Add and edit", "List", "Bearing catalogue"], key="tab", on_change="rerun", bind="query-params"
+    )
+    if listing.open:
+        with listing:
+            list_machines(machines)
+    elif catalogue.open:
+        with catalogue:
+            edit_catalogue(plant)
+    else:
+        with editor:
+            edit(plant, machines)
+
+
+def edit(plant: Plant, machines: list[Machine]) -> None:
+    if not machines:
+        st.markdown("There are no machines yet. Add one here, or name it when you upload its first recording.")
+        edit_machine(plant, None)
+        return
+    by_id = {machine.id: machine for machine in machines}
+    adding = st.query_params.get("machine") == "new"
+    machine = None if adding else by_id[selected("machine", by_id) or machines[0].id]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        with st.container(width=380):
+            pick("machine", "Machine", machine_names(machines), machine.id if machine else None)
+        st.button("Add a machine", icon=":material/add:", on_click=select, args=("machine", "new"), disabled=adding)
+        if machine:
+            st.space("stretch")
+            query = link_to(machine.id)
+            st.page_link(paths.MACHINE, label="See its health", icon=":material/troubleshoot:", query_params=query)
+    if machine is None:
+        edit_machine(plant, None)
+        return
+    section = st.segmented_control(
+        "Section",
+        SECTIONS,
+        default="Details",
+        required=True,
+        key="section",
+        bind="query-params",
+        label_visibility="collapsed",
+    )
+    SECTIONS[section](plant, machine)
+
+
+def list_machines(machines: list[Machine]) -> None:
+    rows = [
+        {
+            "Machine": machine.name,
+            "Type": machine.machine_type,
+            "Limits": limits_words(machine.iso_class),
+            "State": "Retired" if machine.retired else "Simulated" if machine.simulated else "In service",
+            "Edit": f"machines?machine={machine.id}",
+        }
+        for machine in machines
+    ]
+    if rows:
+        st.dataframe(rows, column_config={"Edit": st.column_config.LinkColumn(display_text="Edit")}, placeholder="")
+    else:
+        st.markdown("There are no machines yet.")
+
+
+show_page(open_plant())

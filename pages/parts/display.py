@@ -1,0 +1,45 @@
+"""Containers and charts as every page shows them."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import plotly.graph_objects as go
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from pages.parts import paths
+from pages.parts.text import plain
+
+_CHART_CONFIG = {"displaylogo": False, "modeBarButtons": [["zoom2d", "pan2d", "resetScale2d", "toImage"]]}
+
+
+def panel(key: str, title: str | None = None) -> DeltaGenerator:
+    container = st.container(border=True, key=f"panel-{key}", height="stretch")
+    if title:
+        container.subheader(title, anchor=False)
+    return container
+
+
+def machine_link(html: str, *, name: str, query: dict[str, str], key: str) -> None:
+    """`html` as one large link to the Machine page."""
+    with st.container(key=f"clickable-{key}"):
+        st.html(html)
+        st.page_link(paths.MACHINE, label=f"Open {plain(name)}", query_params=query, width="stretch")
+
+
+def show_chart(figure: go.Figure, *, key: str, alt: str, on_click: Callable[[], None] | None = None) -> None:
+    st.plotly_chart(
+        figure, key=key, alt=alt, config=_CHART_CONFIG, on_select=on_click or "ignore", selection_mode="points"
+    )
+
+
+def table_height(rows: int) -> int | Literal["content"]:
+    """A long table scrolls, so that the form under it stays in view."""
+    return "content" if rows <= 8 else 300
+
+
+def sure_to_delete(what: str, *, key: str) -> bool:
+    """A Delete button that asks first. True once the user has said yes."""
+    with st.popover("Delete", icon=":material/delete:", key=f"{key}-ask"):
+        st.markdown(f"Delete {plain(what)}? This cannot be undone.")
+        return st.button("Yes, delete", type="primary", key=f"{key}-delete")

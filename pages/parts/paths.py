@@ -1,0 +1,9 @@
+"""Where the pages are, for the navigation and for links."""
+
+from pathlib import Path
+
+PARTS = Path(__file__).resolve().parent
+OVERVIEW = PARTS.parent / "overview.py"
+MACHINE = PARTS.parent / "machine.py"
+UPLOAD = PARTS.parent / "upload.py"
+MACHINES = PARTS.parent / "machines.py"

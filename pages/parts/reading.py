@@ -1,0 +1,154 @@
+"""One reading: its findings, figures, spectra and waveform."""
+
+import streamlit as st
+
+from fdcore.charts.spectrum import Axis, families_to_show, marker_families, spectrum_figure
+from fdcore.charts.trend import MEASURES
+from fdcore.charts.waveform import waveform_figure
+from fdcore.diagnosis.evidence import Evidence, MarkedSpectrum
+from fdcore.diagnosis.verdict import Check, Status
+from fdcore.plant import Plant, Reading, to_plant_time
+from fdcore.signals.signal import Signal
+from pages.parts import markup, paths
+from pages.parts.display import panel, show_chart
+from pages.parts.state import link_to
+from pages.parts.text import figure, joined, moment, plain
+
+_FIGURES = ("velocity_mm_s", "accel_rms", "accel_peak", "envelope_rms", "crest_factor", "kurtosis", "shaft_hz")
+
+
+@st.cache_resource(max_entries=2, ttl=600, show_spinner="Computing the spectra")
+def _load(_plant: Plant, _reading: Reading, facts: str) -> tuple[Signal, Evidence]:
+    return _plant.recordings.signal(_reading), _plant.recordings.evidence(_reading)
+
+
+def show_reading(plant: Plant, reading: Reading, *, with_verdict: bool) -> None:
+    recording = reading.recording
+    if with_verdict:
+        when = moment(to_plant_time(recording.taken_at)) if recording.taken_at else "time not known"
+        st.html(markup.verdict_banner(reading.verdict, joined(reading.point.name, when)))
+    _show_findings(reading)
+    _show_charts(reading, *_load(plant, reading, repr((plant.home, recording, reading.setup))))
+
+
+def _show_findings(reading: Reading) -> None:
+    verdict, recording = reading.verdict, reading.recording
+    with panel("findings"):
+        figures = []
+        for name in _FIGURES:
+            measure, value = MEASURES[name], getattr(verdict.indicators, name)
+            if value is not None:
+                zone = name == "velocity_mm_s" and verdict.iso_zone and f"zone {verdict.iso_zone}"
+                unit = joined(measure.unit_for(recording.unit), zone)
+                figures.append((measure.title, figure(value * measure.factor), unit))
+        st.html(markup.figure_list(figures))
+        for title, unknown in (("Findings", False), ("Not checked", True)):
+            if findings := [one for one in verdict.findings if (one.status is Status.UNKNOWN) == unknown]:
+                with st.container(gap=None):
+                    st.markdown(f"#### {title}", anchors=False)
+                    st.html(markup.finding_list(findings))
+        facts = joined(
+            f"{recording.file} ({recording.channel})",
+            f"{recording.n_samples / recording.rate_hz:.3g} s at {recording.rate_hz:,g} Hz",
+            recording.unit if recording.scale == 1 else f"values × {recording.scale:g} in {recording.unit}",
+            f"{recording.rpm:,.0f} rpm given" if recording.rpm else "no speed given",
+            recording.condition,
+            recording.label and f"labelled {recording.label}",
+            *recording.notes,
+        )
+        query = link_to(reading.machine.id, reading.point.id, recording.id)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(plain(facts))
+            for label, section in (("Correct this recording", "Recordings"), ("Edit the point", "Points")):
+                st.page_link(
+                    paths.MACHINES, label=label, icon=":material/edit:", query_params=query | {"section": section}
+                )
+
+
+@st.fragment
+def _show_charts(reading: Reading, signal: Signal, evidence: Evidence) -> None:
+    axes = [axis.value for axis in Axis if axis is not Axis.ORDERS or evidence.shaft_hz]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        chosen = st.segmented_control(
+            "Frequency axis",
+            axes,
+            default=axes[0],
+            required=True,
+            key="axis",
+            bind="query-params",
+            label_visibility="collapsed",
+        )
+        st.caption("Markers: solid at the frequency itself, dashed at its harmonics, dotted at its sidebands.")
+    band = evidence.envelope_band_hz
+    spectra = {
+        "Envelope spectrum": (
+            evidence.envelope,
+            band and f"Impacts heard between {band[0]:,.0f} and {band[1]:,.0f} Hz",
+        ),
+        "Velocity spectrum": (evidence.velocity, "Unbalance, misalignment, looseness and rub show here"),
+        "Acceleration spectrum": (evidence.acceleration, "Gear mesh and resonances show here"),
+    }
+    by_rotor = reading.verdict.findings and reading.verdict.findings[0].check in (Check.ROTOR, Check.LEVEL)
+    for title in sorted(spectra, key=lambda title: not (by_rotor and title.startswith("Velocity"))):
+        spectrum, about = spectra[title]
+        if spectrum is None or spectrum.freq_hz.size < 2:
+            st.caption(f"This recording gives no {title.lower()}.")
+            continue
+        with panel(title.split()[0].lower()):
+            _show_spectrum(title, about or "", spectrum, reading, Axis(chosen or Axis.HZ), evidence.shaft_hz)
+    with panel("waveform"):
+        _show_waveform(signal, reading.recording.id)
+
+
+def _show_spectrum(
+    title: str, about: str, spectrum: MarkedSpectrum, reading: Reading, axis: Axis, shaft_hz: float | None
+) -> None:
+    key, verdict = f"{title}-{reading.recording.id}", reading.verdict
+    suspected = {verdict.fault} | {one.fault for one in verdict.findings if one.status.rank >= Status.WATCH.rank}
+    families: list[str] = []
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(title, anchor=False, width="content", help=about)
+        st.space("stretch")
+        if spectrum.markers:
+            families = st.pills(
+                f"Markers on the {title.lower()}",
+                marker_families(spectrum.markers),
+                default=families_to_show(spectrum.markers, suspected),
+                selection_mode="multi",
+                key=f"markers-{key}",
+                label_visibility="collapsed",
+            )
+        per_hz = axis.per_hz(shaft_hz)
+        low, high = _span(axis, float(spectrum.freq_hz[-1]) * per_hz, key=f"range-{key}-{axis}")
+    drawn = spectrum_figure(
+        spectrum, families=families, axis=axis, shaft_hz=shaft_hz, span_hz=(low / per_hz, high / per_hz)
+    )
+    show_chart(drawn, key=f"chart-{title}", alt=title)
+
+
+def _show_waveform(signal: Signal, recording_id: int) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("Waveform", anchor=False, width="stretch")
+        span_s = _span("s", signal.duration_s, key=f"range-waveform-{recording_id}")
+    drawn = waveform_figure(
+        signal.values, rate_hz=signal.rate_hz, unit=signal.unit.name, scale=signal.scale, span_s=span_s
+    )
+    show_chart(drawn, key="chart-waveform", alt="Waveform")
+
+
+def _span(unit: str, top: float, *, key: str) -> tuple[float, float]:
+    """Zooming in the browser only enlarges the thinned points; a narrower range here draws them afresh."""
+    with st.popover("Range", icon=":material/zoom_in:", type="tertiary", key=key):
+        low, high = (
+            st.number_input(
+                f"{end}, {unit}",
+                min_value=0.0,
+                value=None,
+                format="%g",
+                placeholder=f"{whole:,.0f}" if whole >= 100 else f"{whole:.3g}",
+                key=f"{key}-{end}",
+            )
+            for end, whole in (("From", 0.0), ("To", top))
+        )
+    low, high = low or 0.0, min(high or top, top)
+    return (low, high) if low < high else (0.0, top)

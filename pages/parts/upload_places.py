@@ -1,0 +1,164 @@
+"""Asking which machine and point each dropped channel belongs to."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import streamlit as st
+
+from fdcore.diagnosis.bearings import Bearing
+from fdcore.plant import Machine, Plant, Point, Remembered, Settings
+from fdcore.plant.drop import Dropped
+from fdcore.plant.facts import clean_text
+from pages.parts import fields
+from pages.parts.state import selected
+from pages.parts.text import bearing_words, count, joined, limits_words, plain
+
+USUAL_POINTS = ("Drive end", "Non-drive end")
+_TYPE_OR_CHOOSE = "Choose, or type a new name"
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A channel with its place, as far as it is given yet. `facts` checks and gives those of a new machine or point."""
+
+    dropped: Dropped
+    machine: str | None
+    point: str | None
+    remembered: Remembered
+    facts: Callable[[], Settings] = Settings
+
+
+def ask_places(plant: Plant, channels: Sequence[Dropped], *, key: str) -> list[Placed]:
+    """The channels that the user wants, in the order of their files."""
+    form = _Form(plant, key)
+    placed = [form.from_manifest(one) for one in channels if one.known.machine]
+    if placed:
+        machines = count(len({one.machine for one in placed}), "machine")
+        st.markdown(f"The manifest places {count(len(placed), 'recording')} on {machines}.")
+    if unplaced := [one for one in channels if not one.known.machine]:
+        files = defaultdict(list)
+        for one in unplaced:
+            files[one.source.position].append(one)
+        if len(files) > 1 and st.toggle("The files come from different machines or points", key=f"{key}-apart"):
+            for position, its_channels in files.items():
+                with st.container(border=True):
+                    st.markdown(f"**{plain(its_channels[0].source.file)}**")
+                    placed += form.ask(its_channels, key=f"{key}-{position}-{its_channels[0].source.file}")
+        else:
+            placed += form.ask(unplaced, key=key)
+    return sorted(placed, key=lambda one: one.dropped.source.position)
+
+
+class _Form:
+    """Asks for the facts of each new machine and point once, however many files go there."""
+
+    def __init__(self, plant: Plant, key: str) -> None:
+        self.plant, self.key = plant, key
+        self.machines = {machine.name: machine for machine in plant.machines.all(include_retired=True)}
+        self.catalogue = plant.catalogue.all()
+        self.points: dict[str | None, dict[str, Point]] = {}
+        self.new_machines: dict[str, Callable[[], Settings]] = {}
+        self.new_points: dict[tuple[str, str], Callable[[], Settings]] = {}
+
+    def points_of(self, name: str | None) -> dict[str, Point]:
+        if name not in self.points:
+            machine = self.machines.get(name or "")
+            self.points[name] = {point.name: point for point in self.plant.points.of(machine.id)} if machine else {}
+        return self.points[name]
+
+    def from_manifest(self, one: Dropped) -> Placed:
+        return self.place(one, one.known.machine, one.known.point)
+
+    def place(self, one: Dropped, machine: str | None, point: str | None) -> Placed:
+        stored = self.points_of(machine).get(point or "")
+        of_machine = self.new_machines.get(machine or "", Settings)
+        of_point = self.new_points.get((machine or "", point or ""), Settings)
+        remembered = stored.remembered if stored else Remembered()
+        return Placed(one, machine, point, remembered, lambda: of_point().over(of_machine()))
+
+    def ask(self, channels: Sequence[Dropped], *, key: str) -> list[Placed]:
+        machine = self.ask_machine(key)
+        by_sensor = defaultdict(list)
+        for one in channels:
+            by_sensor[one.sensor].append(one)
+        placed = []
+        for sensor, members in by_sensor.items():
+            point_column, bearing_column, direction_column = st.columns([2, 2, 1])
+            with point_column.container(gap="xxsmall"):
+                label = f"Store **{plain(sensor or 'files with one channel')}** at point"
+                if len(by_sensor) > 1 and not st.checkbox(label, True, key=f"{key}-use-{sensor}"):
+                    continue
+                point = self.ask_point(
+                    machine, sensor, alone=len(by_sensor) == 1, key=f"{key}-point-{machine}-{sensor}"
+                )
+                if stored := self.points_of(machine).get(point or ""):
+                    st.caption(plain(bearing_words(stored.bearing)))
+            if machine and point and not stored and (machine, point) not in self.new_points:
+                with bearing_column:
+                    bearing = fields.bearing_field(None, self.catalogue, key=f"{key}-bearing-{sensor}")
+                with direction_column:
+                    direction = fields.direction_field(None, key=f"{key}-direction-{sensor}")
+                self.new_points[machine, point] = _point_facts(bearing, direction)
+            placed += [self.place(one, machine, point) for one in members]
+        return placed
+
+    def ask_machine(self, key: str) -> str | None:
+        in_service = {machine.id: machine.name for machine in self.machines.values() if not machine.retired}
+        name_column, iso_column, type_column = st.columns([2, 2, 1])
+        with name_column.container(gap="xxsmall"):
+            name = clean_text(
+                fields.optional_choice(
+                    "Machine",
+                    list(in_service.values()),
+                    in_service.get(selected("machine", in_service) or 0),
+                    key=f"{key}-machine",
+                    accept_new_options=True,
+                    placeholder=_TYPE_OR_CHOOSE if in_service else "Type its name and press Enter",
+                )
+            )
+            if name:
+                st.caption(plain(_about(self.machines.get(name))))
+        if name and name not in self.machines and name not in self.new_machines:
+            with iso_column:
+                iso_class = fields.iso_field(None, key=f"{key}-iso")
+            with type_column:
+                kind = fields.type_field(None, [one.machine_type for one in self.machines.values()], key=f"{key}-type")
+            self.new_machines[name] = lambda: Settings(iso_class=iso_class(), machine_type=kind)
+        return name
+
+    def ask_point(self, machine: str | None, sensor: str, *, alone: bool, key: str) -> str | None:
+        points = self.points_of(machine)
+        by_id = {point.id: point.name for point in points.values()}
+        if sensor and (sensor in points or not points):
+            default: str | None = sensor
+        elif alone:
+            default = by_id.get(selected("point", by_id) or 0) or (next(iter(points)) if len(points) == 1 else None)
+        else:
+            default = None
+        options = list(dict.fromkeys(filter(None, [*points, sensor, *(() if points else USUAL_POINTS)])))
+        chosen = fields.optional_choice(
+            "Measurement point" if alone else f"Point for {plain(sensor or 'files with one channel')}",
+            options,
+            default,
+            key=key,
+            accept_new_options=True,
+            placeholder=_TYPE_OR_CHOOSE if machine else "Name the machine first",
+            disabled=not machine,
+            label_visibility="visible" if alone else "collapsed",
+        )
+        return clean_text(chosen)
+
+
+def _about(machine: Machine | None) -> str:
+    return joined(machine.machine_type, limits_words(machine.iso_class)) if machine else "A new machine"
+
+
+def _point_facts(bearing: Callable[[], Bearing | str | None], direction: str | None) -> Callable[[], Settings]:
+    def facts() -> Settings:
+        given = bearing()
+        if isinstance(given, Bearing):
+            return Settings(orders=(given.bpfo, given.bpfi, given.bsf, given.ftf), direction=direction)
+        return Settings(bearing=given, direction=direction)
+
+    return facts

@@ -1,0 +1,157 @@
+"""Asking for what the dropped files do not say. Nothing is stored that the table here does not show."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from fdcore.errors import BadSetting, FdError
+from fdcore.plant import Settings, Upload
+from fdcore.readers import parse_time, resolve
+from fdcore.signals.units import UNITS
+from pages.parts import fields
+from pages.parts.display import table_height
+from pages.parts.text import joined
+from pages.parts.upload_places import Placed
+
+JUST_NOW, ONE_TIME, OWN_TIMES, UNKNOWN_TIME = "Just now", "At this time", "Each at its own time", "Not known"
+_EMPTY_MEANS = {"rate_hz": "Needed", "unit": "Needed", "scale": "Optional", "rpm": "Not known", "condition": "Optional"}
+_TYPES = {"rate_hz": float, "scale": float, "rpm": float, "unit": "str", "condition": "str", "taken_at": "str"}
+
+
+def ask_settings(placed: Sequence[Placed], *, key: str) -> Callable[[], list[Upload]]:
+    """Returns a function that gives the uploads, or raises `BadSetting` with what is still needed."""
+    rows = [_known(one) for one in placed]
+    with st.grid(len(_EMPTY_MEANS), min_column_width=150):
+        remembered = [_ask(name, placed, rows, key=key) for name in _EMPTY_MEANS]
+    if any(remembered):
+        st.caption(":material/history: Filled in from the last upload to the same point. Check that it still holds.")
+    when = _ask_time(placed, rows, key=key)
+    if rows:
+        rows = _edit(placed, rows, key=key)
+
+    def uploads() -> list[Upload]:
+        _check_places(placed)
+        made = [_upload(one, row) for one, row in zip(placed, rows, strict=True)]
+        undated = [upload.file for upload in made if upload.settings.taken_at is None]
+        if undated and when != UNKNOWN_TIME:
+            raise BadSetting(f"Say when {undated[0]} was recorded, or choose {UNKNOWN_TIME}.")
+        return made
+
+    return uploads
+
+
+def _known(one: Placed) -> dict[str, Any]:
+    known = one.dropped.known
+    row = {name: getattr(known, name) for name in _TYPES}
+    return row | {"unit": known.unit and known.unit.name, "taken_at": known.taken_at and str(known.taken_at)}
+
+
+def _ask(name: str, placed: Sequence[Placed], rows: list[dict[str, Any]], *, key: str) -> bool:
+    """Fill `name` into the rows that lack it. Returns whether a remembered value was offered."""
+    lacking = [
+        (one, row)
+        for one, row in zip(placed, rows, strict=True)
+        # A scale belongs to the unit that is asked for, never to one that the file states.
+        if row[name] is None and (name != "scale" or one.dropped.known.unit is None)
+    ]
+    if not lacking:
+        return False
+    last = [_remembered(name, one, row) for one, row in lacking]
+    agreed = len(set(last)) == 1
+    answer = fields.recording_field(
+        name,
+        last[0] if agreed else None,
+        key=f"{key}-{name}-{last[0] if agreed else ''}",
+        placeholder=_EMPTY_MEANS[name] if agreed else "As last time, by point",
+    )
+    for (_, row), own in zip(lacking, last, strict=True):
+        row[name] = own if answer is None and not agreed else answer
+    return any(last)
+
+
+def _remembered(name: str, one: Placed, row: dict[str, Any]) -> Any:
+    if name == "scale" and (row["unit"] != one.remembered.unit or one.remembered.scale == 1):
+        return None
+    return getattr(one.remembered, name)
+
+
+def _ask_time(placed: Sequence[Placed], rows: list[dict[str, Any]], *, key: str) -> str | None:
+    undated = [row for row in rows if row["taken_at"] is None]
+    if not undated:
+        return None
+    several = len({one.dropped.source.position for one in placed}) > 1
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        options = [JUST_NOW, ONE_TIME, *[OWN_TIMES] * several, UNKNOWN_TIME]
+        when = st.segmented_control("When was it recorded?", options, key=f"{key}-when")
+        time = None
+        if when == JUST_NOW:
+            time = st.session_state.setdefault(f"{key}-now", datetime.now().replace(microsecond=0))
+        elif when == ONE_TIME:
+            time = st.datetime_input(
+                "Date and time", None, min_value=datetime(1970, 1, 2), step=60, key=f"{key}-time", width=260
+            )
+        elif when == OWN_TIMES:
+            st.caption("Type or paste each time into the table, such as 2026-03-04 14:30.")
+    for row in undated:
+        row["taken_at"] = time and str(time)
+    return when
+
+
+def _edit(placed: Sequence[Placed], rows: list[dict[str, Any]], *, key: str) -> list[dict[str, Any]]:
+    origins = [(one.dropped.source.file, one.dropped.source.channel.name) for one in placed]
+    table = pd.DataFrame(rows).astype(_TYPES)
+    table.insert(0, "File", [file for file, _ in origins])
+    table.insert(1, "Point", [joined(one.machine, one.point) for one in placed])
+    labels = {name: label for name, (label, _) in fields.RECORDING_FIELDS.items()}
+    edited = st.data_editor(
+        table,
+        # Edits are kept by row number, so they must not outlive the list of rows.
+        key=f"{key}-table-{hash(tuple(origins))}",
+        hide_index=True,
+        placeholder="",
+        height=table_height(len(rows)),
+        disabled=["File", "Point"],
+        column_order=["File", "Point", "taken_at", *labels],
+        column_config={
+            **labels,
+            "unit": st.column_config.SelectboxColumn(labels["unit"], options=list(UNITS)),
+            "taken_at": st.column_config.TextColumn("Time", width=160),
+        },
+    )
+    st.caption("This is what will be stored. Double-click a cell to change it for one recording.")
+    return [{name: None if pd.isna(row[name]) else row[name] for name in _TYPES} for row in edited.to_dict("records")]
+
+
+def _check_places(placed: Sequence[Placed]) -> None:
+    if not placed:
+        raise BadSetting("Tick at least one channel.")
+    seen = set()
+    for one in placed:
+        source = one.dropped.source
+        if not one.machine or not one.point:
+            raise BadSetting(f"Name the {'measurement point' if one.machine else 'machine'} of {source.file}.")
+        place = (source.position, one.machine, one.point)
+        if place in seen and not one.dropped.known.machine:
+            raise BadSetting(
+                f"Two channels of {source.file} go to {one.point}. Give each its own point, or untick one."
+            )
+        seen.add(place)
+
+
+def _upload(one: Placed, row: dict[str, Any]) -> Upload:
+    source = one.dropped.source
+    try:
+        answers: dict[str, Any] = row | {
+            "unit": UNITS.get(row["unit"]),
+            "taken_at": parse_time(row["taken_at"]) if row["taken_at"] else None,
+        }
+        settings: Settings = replace(source.settings.over(one.facts()), machine=one.machine, point=one.point, **answers)
+        resolve(source.channel, settings)
+    except FdError as error:
+        raise BadSetting(f"{source.file}: {error}") from None
+    # The form's answers are final: a speed or time that the user cleared must not come back from the file.
+    return Upload(source.file, [replace(source.channel, rpm=None, taken_at=None)], settings)

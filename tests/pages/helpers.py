@@ -1,0 +1,64 @@
+"""Recordings for the page tests, and ways to read and drive a page."""
+
+import io
+import re
+from datetime import datetime, timedelta
+from html import unescape
+
+import numpy as np
+
+from fdcore.plant import Settings, Upload
+from fdcore.readers import Channel
+from fdcore.signals.simulator import SimulatedMachine, simulate
+
+RATE_HZ, RPM = 12_000.0, 1800.0
+MARKUP = "*P_1* <b>x</b> :red[a] $x$ [a](b) :smile: www.a.com -> :material/home: %{y} &amp; 1. `c`"
+
+
+def signal(seed=0, **faults):
+    return simulate(SimulatedMachine(RPM, faults), rate_hz=RATE_HZ, duration_s=1.5, seed=seed)
+
+
+def csv_bytes(*signals):
+    """Bare numbers: the file states no rate, unit, speed or time."""
+    out = io.BytesIO()
+    np.savetxt(out, np.column_stack([one.values for one in signals]), fmt="%.5f", delimiter=",")
+    return out.getvalue()
+
+
+def store(plant, machine, *signals, point="Drive end", **settings):
+    """One reading a week. Returns the outcomes."""
+    stated = Settings(machine=machine, point=point, rpm=RPM, bearing="SKF 6205", iso_class="group2-rigid")
+    uploads = [
+        Upload(
+            f"{week}.csv",
+            [Channel("a", one.values, one.rate_hz, one.unit, datetime(2026, 3, 2) + timedelta(weeks=week))],
+            Settings(**settings).over(stated),
+        )
+        for week, one in enumerate(signals)
+    ]
+    return plant.imports.uploads(uploads)
+
+
+def blocks(at):
+    """The text of each piece of the page's own HTML."""
+    assert not at.exception
+    return [" ".join(unescape(re.sub(r"<[^>]*>", " ", one.proto.body)).split()) for one in at.html]
+
+
+def text(at):
+    return "\n".join(blocks(at))
+
+
+def errors(at):
+    assert not at.exception
+    return " ".join(one.value for one in at.error).replace("\\", "")
+
+
+def widget(elements, label):
+    return next(one for one in elements if one.label == label)
+
+
+def press(at, label):
+    widget(at.button, label).click().run()
+    assert not at.exception

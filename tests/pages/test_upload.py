@@ -1,0 +1,104 @@
+from datetime import datetime
+
+from tests.pages.helpers import RATE_HZ, RPM, csv_bytes, errors, press, signal, store, text, widget
+
+
+def drop(at, **files):
+    at.file_uploader[0].set_value([(f"{name}.csv", data, "text/csv") for name, data in files.items()]).run()
+    assert not at.exception
+
+
+def answer_when(at, answer):
+    widget(at.segmented_control, "When was it recorded?").set_value(answer).run()
+
+
+def test_asks_for_everything_the_file_lacks_and_then_diagnoses(open_page, plant):
+    machine = plant.machines.add("Pump")
+    at = open_page("upload")
+    drop(at, pump=csv_bytes(signal(outer_race=0.6)))
+    assert set(at.dataframe[0].value.loc[0, ["Rate", "Unit", "Speed", "Time"]]) == {"not stated"}
+    steps = [
+        ("Name the machine", lambda: widget(at.selectbox, "Machine").select("Pump")),
+        ("Name the measurement point", lambda: widget(at.selectbox, "Measurement point").select("Drive end")),
+        ("sampling rate", lambda: widget(at.number_input, "Sampling rate, Hz").set_value(RATE_HZ)),
+        ("unit", lambda: widget(at.selectbox, "Unit").select("g")),
+        ("Say when", lambda: widget(at.segmented_control, "When was it recorded?").set_value("Not known")),
+    ]
+    for complaint, answer in steps:
+        press(at, "Diagnose")
+        assert complaint in errors(at)
+        assert not plant.points.of(machine.id)
+        answer().run()
+    widget(at.selectbox, "Bearing").select("SKF 6205")
+    widget(at.number_input, "Speed, rpm").set_value(RPM)
+    press(at, "Diagnose")
+    assert "Bearing outer race" in text(at)
+    assert plant.health(machine.id).last_reading is None
+
+
+def test_settings_are_remembered_and_a_duplicate_is_explained(open_page, plant):
+    (first,) = store(plant, "Pump", signal(1))
+    at = open_page("upload", machine=first.machine.id)
+    for expected in ("No fault found", "Already stored"):
+        drop(at, next_week=csv_bytes(signal(2)))
+        assert widget(at.number_input, "Sampling rate, Hz").value == RATE_HZ
+        assert widget(at.number_input, "Speed, rpm").value == RPM
+        answer_when(at, "Just now")
+        press(at, "Diagnose")
+        assert expected in text(at)
+    assert plant.health(first.machine.id).readings == 2
+
+
+def test_channels_go_to_their_own_points_or_are_left_out(open_page, plant):
+    (first,) = store(plant, "Pump", signal(1))
+    at = open_page("upload", machine=first.machine.id)
+    drop(at, both=csv_bytes(signal(2), signal(3, inner_race=0.7)))
+    for number in (1, 2):
+        widget(at.selectbox, f"Point for channel {number}").select("Drive end").run()
+    answer_when(at, "Just now")
+    press(at, "Diagnose")
+    assert "Two channels" in errors(at)
+    at.checkbox[0].uncheck().run()
+    press(at, "Diagnose")
+    assert plant.health(first.machine.id).fault == "inner_race"
+
+
+def test_a_manifest_gives_each_file_its_place_and_time(open_page, plant):
+    manifest = (
+        "file,machine,point,taken_at,rate_hz,unit,rpm,bearing\n"
+        "route/a.csv,Pump,DE,2026-03-04 10:00,12000,g,1800,SKF 6205\n"
+        "route/b.csv,Fan,DE,2026-03-05 11:00,12000,g,1800,SKF 6205\n"
+        "route/c.csv,Fan,DE,2026-03-06 11:00,12000,g,1800,SKF 6205\n"
+    )
+    at = open_page("upload")
+    drop(at, a=csv_bytes(signal(outer_race=0.6)), b=csv_bytes(signal(1)), march=manifest.encode(), empty=b"")
+    assert "route/c.csv" in at.info[0].value
+    assert "empty.csv" in errors(at)
+    assert at.dataframe[0].value.loc[0, "Rate"] == "12,000 Hz (manifest)"
+    press(at, "Diagnose")
+    assert "Refused" in text(at)
+    assert [(one.machine.name, one.fault, one.last_reading) for one in plant.overview().machines] == [
+        ("Pump", "outer_race", datetime(2026, 3, 4, 10)),
+        ("Fan", "healthy", datetime(2026, 3, 5, 11)),
+    ]
+
+
+def test_files_from_different_machines_are_placed_one_by_one(open_page, plant):
+    store(plant, "Fan", signal(1))
+    store(plant, "Pump", signal(2), rpm=1790.0)
+    at = open_page("upload")
+    drop(at, a=csv_bytes(signal(3)), b=csv_bytes(signal(4)))
+    at.toggle[0].set_value(True).run()
+    for box, name in zip([box for box in at.selectbox if box.label == "Machine"], ("Fan", "Pump"), strict=True):
+        box.select(name)
+    at.run()
+    answer_when(at, "Each at its own time")
+    press(at, "Diagnose")
+    assert "Say when" in errors(at)
+    answer_when(at, "Just now")
+    press(at, "Diagnose")
+    speeds = {
+        one.machine.name: plant.recordings.get(one.recording_id).recording.rpm for one in plant.overview().machines
+    }
+    assert speeds == {"Fan": RPM, "Pump": 1790}
+    assert [one.readings for one in plant.overview().machines] == [2, 2]
