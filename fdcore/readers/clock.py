@@ -30,6 +30,14 @@ def counts_upwards(values: np.ndarray) -> bool:
     return bool(rises >= 4 and falls <= rises / 7)
 
 
+def swings(values: np.ndarray) -> bool:
+    """Whether a column goes up and down without getting anywhere, as no clock does however it jitters."""
+    head = values[:512]
+    steps = np.diff(head)
+    both_ways = min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) > 0.2 * head.size
+    return bool(both_ways and abs(head[-1] - head[0]) < 0.8 * np.ptp(head))
+
+
 def read_clock(times: np.ndarray) -> Clock | None:
     """None when the times are too coarse or too irregular to give a rate."""
     index, times = _ticks(np.asarray(times, np.float64))

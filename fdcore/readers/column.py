@@ -1,11 +1,14 @@
 """A run of numbers from a file, before it is known to be a signal."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
+from fdcore.errors import UnreadableFile
 from fdcore.readers.names import Role, role_of
 
 
@@ -29,3 +32,12 @@ class Column:
     @property
     def title(self) -> str:
         return f"Column {self.name!r}" if self.name else f"Column {self.number}"
+
+
+def check_not_interleaved(tags: Sequence[object], title: str) -> None:
+    """Refuse rows that take turns between sensors (x, y, z, x, y, z), which would read as one wrong waveform."""
+    changes = sum(earlier != later for earlier, later in pairwise(tags))
+    if len(tags) >= 12 and changes > 0.8 * len(tags) and len(set(tags)) <= len(tags) / 3:
+        raise UnreadableFile(
+            f"{title} shows that the rows take turns between sensors or axes. Export one column for each."
+        )

@@ -181,8 +181,8 @@ def _take_bare_rate(facts: Facts, figure: _Figure, *, beside_sr: bool) -> None:
     value = figure.value(hertz_in(figure.unit or "Hz"), USUAL_RATES_HZ, facts.notes)
     if value is None or value == facts.rate_hz:
         return
-    # Shafts that turn at 60,000 rpm are rare, and so are plant speeds above 4,000 rpm.
-    if facts.rate_hz is None and value >= (1000 if figure.unit else 4000):
+    # Plant shafts rarely turn at more than 250 Hz, and a bare figure up to 4,000 may well be rpm.
+    if facts.rate_hz is None and value >= (250 if figure.unit else 4000):
         facts.rate_hz = value
         facts.notes += [] if figure.unit else [f"The file's {figure} was taken as the sampling rate in Hz."]
     elif beside_sr and facts.rpm is None and value <= 200:

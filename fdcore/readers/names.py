@@ -55,7 +55,11 @@ _ROLES = (
     (Role.RATE, re.compile(r"sampl(e|ing)(rate|freq|frequency)|fs")),
     (Role.FREQUENCY, re.compile(r"freq|freqs|frequency|frequencies|frequenz|fréquence|frecuencia|hz|cpm|orders?")),
     (Role.OTHER, re.compile(r"labels?|class|target|fault|status|comments?|notes?|remarks?|marker|event|flag|load")),
-    (Role.OTHER, re.compile(r".*temperature?\d*|temp\d*|humidity|battery|tacho?(meter)?|trigger|keyphasor|speed")),
+    (Role.OTHER, re.compile(r"(sensor|device|channel|machine|node)(id|no|number)|axis|.*pressure|mic(rophone)?\d*")),
+    (
+        Role.OTHER,
+        re.compile(r".*temperature?\d*|temp\d*|.+current|humidity|battery|tacho?(meter)?|trigger|keyphasor|speed"),
+    ),
 )
 _SPECTRAL_NAME = re.compile(r"\b(fft|psd|spectrum|spektrum|spectral|autospectrum)\b")
 _BRACKETED = re.compile(r"(.*?)[\s_]*[\[({]\s*([^\[\](){}]*?)\s*[\])}]\s*", re.DOTALL)

@@ -39,7 +39,8 @@ def _archive(data: bytes) -> dict[str, np.ndarray]:
     variables = {}
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
-        check_bytes(sum(member.file_size for member in members))
+        if members:
+            check_bytes(sum(member.file_size for member in members))
         for member in members:
             with archive.open(member) as stream:
                 variables[member.filename.removesuffix(".npy")] = _array(stream)

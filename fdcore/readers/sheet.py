@@ -34,7 +34,7 @@ def read_sheet(data: bytes, columns: Mapping[str, str], *, required: str) -> She
     for name in filter(None, names):
         if names.count(name) > 1:
             raise UnreadableFile(f"Line {header_line} has two columns for {name!r}. Remove one.")
-    rows = []
+    rows: list[tuple[int, dict[str, str]]] = []
     for line, cells in _rows(text, delimiter):
         if line <= header_line or not any(cells) or cells == headings or _is_comment(cells):
             continue

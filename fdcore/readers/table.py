@@ -8,8 +8,8 @@ import numpy as np
 
 from fdcore.errors import UnreadableFile
 from fdcore.readers.channel import Channel, as_samples, default_name
-from fdcore.readers.clock import counts_upwards
-from fdcore.readers.column import Column
+from fdcore.readers.clock import counts_upwards, swings
+from fdcore.readers.column import Column, check_not_interleaved
 from fdcore.readers.facts import SPECTRUM, Facts
 from fdcore.readers.limits import check_shape
 from fdcore.readers.names import Role, hertz_in, is_unit, seconds_in
@@ -20,6 +20,7 @@ from fdcore.signals.units import find_unit
 _CLOCK_TOLERANCE = 2e-3
 
 
+@np.errstate(invalid="ignore", over="ignore")  # a file may hold infinities
 def to_channels(columns: Sequence[Column], facts: Facts, *, gaps: Sequence[int] = ()) -> list[Channel]:
     """The signal columns, with what the others and `facts` say about them. `gaps` are breaks known from the format."""
     notes = list(facts.notes)
@@ -37,6 +38,9 @@ def to_channels(columns: Sequence[Column], facts: Facts, *, gaps: Sequence[int] 
     check_shape(signals[0].values.size, len(signals))
     if others := by_role[Role.OTHER] + by_role[Role.FREQUENCY]:
         notes.append(f"Left out as not vibration: {', '.join(column.name or column.title for column in others)}.")
+    for column in by_role[Role.OTHER]:
+        if not column.unit:
+            check_not_interleaved(column.values[:48].tolist(), column.title)
     rpm = _speed(by_role[Role.SPEED], notes) or facts.rpm
     channels = []
     for name, column in zip(_unique_names(signals), signals, strict=True):
@@ -71,7 +75,7 @@ def _sort(columns: Sequence[Column], facts: Facts, notes: list[str]) -> dict[Rol
     rest: list[Column] = []
     for place, column in enumerate(columns):
         if column.role in (Role.TIME, Role.INDEX):
-            by_role[Role.TIME].append(column)
+            by_role[Role.OTHER if swings(column.values) else Role.TIME].append(column)
         elif column.role is Role.UNSTATED and counts_upwards(column.values):
             # Behind the signals, a rising column is as likely a temperature as a clock.
             by_role[Role.OTHER if rest and place < len(columns) - 1 else Role.TIME].append(column)

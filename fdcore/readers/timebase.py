@@ -8,10 +8,12 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from fdcore.readers.clock import Clock, read_clock
+from fdcore.errors import UnreadableFile
+from fdcore.readers.clock import Clock, counts_upwards, read_clock
 from fdcore.readers.column import Column
 from fdcore.readers.names import Role, seconds_in, stem
 from fdcore.readers.numbers import USUAL_RATES_HZ
+from fdcore.signals.signal import RATE_LIMITS_HZ
 
 DAY_S = 86_400.0
 
@@ -89,12 +91,19 @@ def _from_column(column: Column, axis_unit: str) -> Timebase:
     taken_at = column.start
     if epoch_unit_s and column.role is not Role.INDEX and not taken_at:
         taken_at = datetime.fromtimestamp(first * epoch_unit_s, UTC)
+    if clock is None and column.role is Role.TIME and counts_upwards(column.values[::-1]):
+        raise UnreadableFile(f"{column.title} runs backwards. Sort the rows with the earliest first.")
     if clock is None:
         note = f"{column.title} is too coarse or too irregular to give the sampling rate."
         return Timebase(uncertainty=np.inf, taken_at=taken_at, notes=(note,))
     if column.role is Role.INDEX:
         return Timebase(gaps=clock.gaps)
     unit_s = seconds_in(column.unit) or seconds_in(column.name) or seconds_in(axis_unit) or epoch_unit_s
+    if unit_s and clock.rate / unit_s < RATE_LIMITS_HZ[0]:
+        raise UnreadableFile(
+            f"It has one value every {unit_s / clock.rate:g} s, which is a trend and not a waveform. "
+            "Export the time waveform from the instrument."
+        )
     if unit_s:
         return Timebase(float(f"{clock.rate / unit_s:.9g}"), clock.uncertainty, clock.gaps, taken_at)
     return _without_unit(column, clock)
@@ -103,7 +112,8 @@ def _from_column(column: Column, axis_unit: str) -> Timebase:
 def _without_unit(column: Column, clock: Clock) -> Timebase:
     """Seconds are the convention, unless they would give a rate at which nobody records vibration."""
     if clock.rate >= USUAL_RATES_HZ[0] and not column.unit:
-        notes = () if column.role is Role.TIME else (f"{column.title} rises steadily, so it was read as seconds.",)
+        is_named = column.role is Role.TIME or column.name in ("t", "T")
+        notes = () if is_named else (f"{column.title} rises steadily, so it was read as seconds.",)
         return Timebase(clock.rate, clock.uncertainty, clock.gaps, notes=notes)
     if clock.rate == 1:
         return Timebase(gaps=clock.gaps)

@@ -10,6 +10,7 @@ import numpy as np
 
 from fdcore.errors import UnreadableFile
 from fdcore.readers.channel import Channel
+from fdcore.readers.clock import swings
 from fdcore.readers.column import Column
 from fdcore.readers.facts import SPECTRUM, Entry, key_of, read_facts
 from fdcore.readers.limits import check_shape, check_total
@@ -123,7 +124,7 @@ def _table_channels(scope: Scope, columns: list[Column], entries: Mapping[Scope,
         nearest |= level
     facts = read_facts(entry for level_entries in nearest.values() for entry in level_entries)
     # A lone vector called `time` that swings is a time waveform.
-    if len(columns) == 1 and columns[0].role is Role.TIME and np.mean(np.diff(columns[0].values[:512]) < 0) > 0.2:
+    if len(columns) == 1 and columns[0].role is Role.TIME and swings(columns[0].values):
         columns = [replace(columns[0], name=f"{columns[0].name} waveform")]
     prefix = "".join(f"{part}." for part in scope if not part.startswith("#"))
     return [replace(channel, name=prefix + channel.name) for channel in to_channels(columns, facts)]

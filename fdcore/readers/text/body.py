@@ -81,6 +81,8 @@ class _Parser:
         return f"line {self._line_at(offset)}, {problem}"
 
     def _check_bad_share(self, rows: float) -> None:
+        if not rows:
+            raise UnreadableFile(f"No row can be read. {ONE_TABLE}")
         if len(self.bad) > max(3, _MAX_BAD_SHARE * rows):
             raise UnreadableFile(f"Too many rows cannot be read. The first is {self._first_bad()}. {ONE_TABLE}")
 

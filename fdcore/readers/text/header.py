@@ -41,7 +41,8 @@ def read_header(text: str, layout: Layout) -> Header:
     for (_, above), (_, below) in pairwise(rest):
         keys, values = _filled(_uncomment(above), layout), _filled(_uncomment(below), layout)
         has_values = any(re.match(r"[-+.]?\d", value) or is_unit(value) for value in values)
-        if len(keys) == len(values) and has_values and not re.search(r"[\d:=]", above) and not key_of(values[0]):
+        only_keys = not re.search(r"[\d:=]", above) and not _states_a_fact(_uncomment(above), layout.dialect)
+        if len(keys) == len(values) and has_values and only_keys and not key_of(values[0]):
             header.entries += [(key, [value]) for key, value in zip(keys, values, strict=True)]
     return header
 
@@ -62,7 +63,8 @@ def _take_names_and_units(header: Header, lines: list[tuple[int, str]], layout: 
     nearest = sorted(lines[-_LINES_SEARCHED:], key=lambda item: (is_comment(item[1]), -item[0]))
     for number, line in nearest:
         cells = _cells_by_column(_uncomment(line), layout)
-        if cells is None:
+        # Further up, a line like `Total rows,4096` has the table's width only by chance.
+        if cells is None or (number != nearest[0][0] and any(re.fullmatch(r"[\d.,]{4,}", cell) for cell in cells)):
             continue
         if not units and _are_units(cells, is_top=len(lines) == 1):
             units = [bare_unit(cell) if is_unit(bare_unit(cell)) else "" for cell in cells]
@@ -86,7 +88,8 @@ def _cells_by_column(line: str, layout: Layout) -> list[str] | None:
         splits += [re.split(r"\s*\t\s*|\s{2,}", line.strip()), re.split(r"\s+(?![\[(])", line.strip())]
         splits.append(re.split(r"(?<=[\])])\s+", line.strip()))
     if width > 1:
-        splits += [Dialect(other, ".").split(line) for other in ",;\t" if other != dialect.delimiter]
+        others = (Dialect(other, ".").split(line) for other in ",;\t" if other != dialect.delimiter)
+        splits += [cells for cells in others if sum(map(bool, cells)) == width]
     elif len(_filled(line, layout)) == 1:
         splits = [_filled(line, layout)]
     for cells in splits:
@@ -119,7 +122,8 @@ def _states_a_fact(line: str, dialect: Dialect) -> bool:
     """`Unit,g`, `Samples,200` and `Point: fan` state facts, whereas `Time,Fan` and `Sensor 1 [g]` name columns."""
     for label, values in _entries(line, dialect):
         key, value = key_of(label), str(values[0]) if values else ""
-        if key in (Key.UNIT, Key.AXIS_UNIT, Key.DOMAIN) or (key and re.match(rf"\W*{re.escape(label)}\s*[:=]", line)):
+        assigned = re.match(rf"\W*{re.escape(label)}\s*[:=]" + ("" if key else r"\s+\d"), line)
+        if assigned or key in (Key.UNIT, Key.AXIS_UNIT, Key.DOMAIN):
             return True
         is_figure = re.match(r"\d.*\d\d|\w+ \d" if key is Key.DATE else r"[-+.]?\d", value)
         if key and is_figure and (key is not Key.OTHER or label == dialect.split(line)[0]):

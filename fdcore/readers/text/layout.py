@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from fdcore.errors import UnreadableFile
+from fdcore.readers.column import check_not_interleaved
 from fdcore.readers.facts import key_of
 from fdcore.readers.text.dialect import Cell, Dialect, find_dialect, is_comment
 
@@ -74,6 +75,7 @@ def lay_out(text: str, dialect: Dialect, lines: list[str]) -> Layout:
         # Leaving such a column out, as one of labels is, would lose a channel or the time.
         if len(set(cells)) > 2 and all(re.match(r"\W{0,2}\d+([.,]\d|\s)", cell) for cell in cells):
             raise UnreadableFile(f"Column {at + 1} holds values like {cells[-1][:30]!r}, not numbers. {_EXPORT}")
+        check_not_interleaved(cells, f"Column {at + 1}")
     shape = _Shape(dialect, kinds, sample)
     start = _find_start(text, shape)
     return Layout(dialect, kinds, start, _find_end(text, start, shape), tuple(sample))

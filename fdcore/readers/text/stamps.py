@@ -46,5 +46,5 @@ def _seconds(stamps: pa.ChunkedArray, first: str) -> np.ndarray:
         return unwrap(3600 * (hours % 12) + seconds, DAY_S / 2)
     if re.search(r"\d:\d\d:\d\d", first):
         return unwrap(3600 * hours + seconds, DAY_S)
-    # Two parts are minutes and seconds when a fraction follows them, and otherwise too coarse to matter.
-    return unwrap(seconds, 3600) if re.search(r":\d\d[.,]\d", first) else np.zeros(len(stamps))
+    # Two parts are minutes and seconds when a fraction follows them, and otherwise hours and minutes.
+    return unwrap(seconds, 3600) if re.search(r":\d\d[.,]\d", first) else unwrap(60 * seconds, DAY_S)
