@@ -46,17 +46,17 @@ def show_page(plant: Plant) -> None:
 
 def show_heading(health: MachineHealth, names: dict[int, str]) -> None:
     machine = health.machine
-    title, chooser = st.columns([5, 2], vertical_alignment="top")
-    with chooser:
-        pick("machine", "Go to machine", names, machine.id)
-    with title.container(gap=None):
-        st.title(plain(machine.name), anchor=False)
+    with st.container(gap="xxsmall"):
+        title, chooser = st.columns([5, 2], vertical_alignment="bottom")
+        title.title(plain(machine.name), anchor=False)
+        with chooser:
+            pick("machine", "Go to machine", names, machine.id)
         with st.container(horizontal=True, vertical_alignment="center"):
             if machine.simulated:
                 st.badge("Simulated", icon=":material/science:", color="violet")
             if machine.retired:
                 st.badge("Retired", icon=":material/archive:", color="gray")
-            st.caption(plain(joined(machine.machine_type, limits_words(machine.iso_class))), width="content")
+            st.caption(plain(joined(machine.machine_type, limits_words(machine.iso_class))))
             st.page_link(paths.MACHINES, label="Edit", icon=":material/edit:", query_params=link_to(machine.id))
             st.page_link(paths.UPLOAD, label="Upload", icon=":material/upload:", query_params=link_to(machine.id))
     point = health.worst_point and health.worst_point.name

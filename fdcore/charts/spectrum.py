@@ -75,7 +75,7 @@ def spectrum_figure(
             members = [marker for marker in spectrum.markers if marker.family == family]
             colour = _FAULT_COLOURS.get(members[0].fault or Fault.UNKNOWN, _OTHER_COLOURS[number % len(_OTHER_COLOURS)])
             inside = [marker for marker in members if low_hz <= marker.freq_hz <= high_hz]
-            _add_family(figure, inside, colour, per_hz, tallest, min_gap_hz=(high_hz - low_hz) / 16)
+            _add_family(figure, inside, colour, per_hz, tallest, min_gap_hz=(high_hz - low_hz) / 18)
     # Drawn last, so that a marker never hides the line it points to.
     figure.add_scatter(
         x=spectrum.freq_hz[kept] * per_hz,
@@ -86,7 +86,10 @@ def spectrum_figure(
         hovertemplate=f"%{{y:.3g}} {literal(spectrum.unit)} at %{{x:,.2f}} {axis}<extra></extra>",
     )
     return figure.update_layout(
-        showlegend=True, xaxis_range=[low_hz * per_hz, high_hz * per_hz], yaxis_range=[0, 1.25 * tallest]
+        showlegend=True,
+        legend={"itemclick": False, "itemdoubleclick": False},
+        xaxis_range=[low_hz * per_hz, high_hz * per_hz],
+        yaxis_range=[0, 1.25 * tallest],
     )
 
 
@@ -94,29 +97,32 @@ def _add_family(
     figure: go.Figure, markers: list[Marker], colour: str, per_hz: float, tallest: float, *, min_gap_hz: float
 ) -> None:
     """One trace for each role, since hundreds of layout shapes are slow. A label that would collide is left out."""
-    labelled_hz: list[float] = []
-    for role, (dash, width, share) in _ROLE_LINES.items():
+    roles = [role for role in _ROLE_LINES if any(marker.role is role for marker in markers)]
+    labelled: list[Marker] = []
+    for role in roles:
+        dash, width, share = _ROLE_LINES[role]
         members = [marker for marker in markers if marker.role is role]
-        if not members:
-            continue
-        first_trace = not labelled_hz
-        labels = []
-        for marker in members:
-            fits = role is not Role.SIDEBAND and all(abs(marker.freq_hz - hz) >= min_gap_hz for hz in labelled_hz)
-            labelled_hz += [marker.freq_hz] * fits
-            labels += ["", literal(marker.label) if fits else "", ""]
         figure.add_scatter(
             x=np.repeat([marker.freq_hz * per_hz for marker in members], 3),
             y=[0, share * tallest, None] * len(members),
-            mode="lines+text",
-            text=labels,
-            textposition="top center",
-            textfont={"color": colour, "size": 12},
+            mode="lines",
             line={"color": colour, "dash": dash, "width": width},
             opacity=0.85,
             hovertext=[f"{literal(m.label)}, {m.freq_hz:.2f} Hz" for m in members for _ in range(3)],
             hoverinfo="text",
             name=literal(members[0].family),
-            legendgroup=members[0].family,
-            showlegend=first_trace,
+            showlegend=role is roles[0],
         )
+        for marker in members:
+            if role is not Role.SIDEBAND and all(abs(marker.freq_hz - m.freq_hz) >= min_gap_hz for m in labelled):
+                labelled.append(marker)
+    figure.add_scatter(
+        x=[marker.freq_hz * per_hz for marker in labelled],
+        y=[1.1 * tallest] * len(labelled),
+        mode="text",
+        text=[literal(marker.label) for marker in labelled],
+        textposition="top center",
+        textfont={"color": colour, "size": 12},
+        hoverinfo="skip",
+        showlegend=False,
+    )

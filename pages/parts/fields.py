@@ -54,9 +54,7 @@ def recording_field(name: str, current: Any, *, key: str, placeholder: str) -> A
 
 def type_field(current: str | None, known: Sequence[str | None], *, key: str) -> str | None:
     options = sorted(filter(None, {*known, current}))
-    return optional_choice(
-        "Machine type", options, current, key=key, accept_new_options=True, placeholder="Optional, such as Pump"
-    )
+    return optional_choice("Machine type", options, current, key=key, accept_new_options=True, placeholder="Optional")
 
 
 def direction_field(current: Direction | None, *, key: str) -> str | None:

@@ -58,7 +58,7 @@ def machine_row(health: MachineHealth) -> str:
         "fd-row fd-machine",
         health.status,
         _badge(health.status),
-        _cell(machine.name, joined(machine.machine_type, machine.simulated and "Simulated")),
+        _cell(machine.name, joined(machine.simulated and "Simulated", machine.machine_type)),
         _cell(headline(health), joined(where, health.summary)),
         _score(health.health),
         f"<div>{trend}</div>",

@@ -15,7 +15,7 @@ from pages.parts.state import selected
 from pages.parts.text import bearing_words, count, joined, limits_words, plain
 
 USUAL_POINTS = ("Drive end", "Non-drive end")
-_TYPE_OR_CHOOSE = "Choose, or type a new name"
+_TYPE_OR_CHOOSE = "Choose, or type a name and press Enter"
 
 
 @dataclass(frozen=True)

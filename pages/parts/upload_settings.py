@@ -118,6 +118,7 @@ def _edit(placed: Sequence[Placed], rows: list[dict[str, Any]], *, key: str) -> 
         column_order=["File", "Point", "taken_at", *labels],
         column_config={
             **labels,
+            "Point": st.column_config.TextColumn(width=260),
             "unit": st.column_config.SelectboxColumn(labels["unit"], options=list(UNITS)),
             "taken_at": st.column_config.TextColumn("Time", width=160),
         },

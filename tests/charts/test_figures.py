@@ -35,7 +35,7 @@ def test_one_spike_in_a_long_waveform_is_drawn_at_its_time():
 def test_a_line_and_its_marker_coincide_on_every_axis(axis, expected):
     freq_hz = np.arange(100_000) / 100
     spectrum = MarkedSpectrum(freq_hz, 1.0 * (freq_hz == 90), "mm/s", MARKERS)
-    marker, line = spectrum_figure(spectrum, families=["Outer race"], axis=axis, shaft_hz=25).data
+    marker, _, line = spectrum_figure(spectrum, families=["Outer race"], axis=axis, shaft_hz=25).data
     assert marker.x[0] == pytest.approx(expected)
     assert line.x[np.argmax(line.y)] == pytest.approx(expected)
 

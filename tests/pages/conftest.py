@@ -21,9 +21,11 @@ def open_page(plant, tmp_path):
     def opened(page, /, **query):
         shim = tmp_path / "shim.py"
         shim.write_text("import app\napp.main()\n")
-        at = AppTest.from_file(shim, default_timeout=60).run()
+        at = AppTest.from_file(shim, default_timeout=60)
         at.query_params.update({name: str(value) for name, value in query.items()})
-        at.switch_page(str(ROOT / "pages" / f"{page}.py")).run()
+        if page != "overview":
+            at.switch_page(str(ROOT / "pages" / f"{page}.py"))
+        at.run()
         assert not at.exception
         return at
 
