@@ -1,15 +1,16 @@
 """Bytes to text."""
 
-import charset_normalizer
+import chardet
 
 from fdcore.errors import UnreadableFile
 
-# Left to choose among every code page, detectors read the lone ² or µ in a file of digits as Thai or Chinese.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# Left to choose among every code page, detectors read the lone ² or µ in a file of digits as Thai or Cyrillic.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_BYTES_EXAMINED = 2_000_000  # the whole of any manifest, whose first accent may be in its last row
 
 
 def decode(data: bytes) -> str:
-    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if match is None:
-        raise UnreadableFile("It is not text in a known encoding. Save it as CSV in UTF-8, or use WAV or MAT.")
-    return str(match)
+    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=_BYTES_EXAMINED)["encoding"]
+    if encoding is None:
+        raise UnreadableFile("It is not text, nor in another known format. Export it as CSV in UTF-8, WAV or MAT.")
+    return data.decode(encoding, "replace")

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -45,6 +45,8 @@ def test_any_table_in_any_dialect_reads_back_the_same(
     seed, shape, marks, number, encoding, newline, title, header, flags
 ):
     delimiter, decimal = marks[:-1], marks[-1]
+    # Over rows like "0.1, ", a title with a comma in it is exactly a header of two names.
+    assume(not (delimiter == ", " and header == "none" and len(title) == 2))
     cells = [[number.format(value) for value in row] for row in np.random.default_rng(seed).normal(size=shape)]
     expected = np.array([[float(cell.strip('"')) for cell in row] for row in cells])
     names, units = [f"ch{n}" for n in range(shape[1])], ["m/s²"] * shape[1]
@@ -164,6 +166,13 @@ def test_directions_are_not_hours_volts_or_amperes(head):
     channels = read_text("Pump 3\n" + head + rows("{x},{y}"))
     assert [channel.name for channel in channels] == head.strip().split(",")
     assert not any(channel.other_unit for channel in channels)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("repeats", [1, 100])
+def test_one_symbol_among_the_digits_survives_decoding(encoding, repeats):
+    (channel,) = read_bytes(("Lüfter [m/s²]\n" + rows("{x}") * repeats).encode(encoding), "a.csv")
+    assert (channel.name, channel.unit.name) == ("Lüfter", "m/s2")
 
 
 def test_a_speed_column_gives_the_speed():

@@ -107,7 +107,7 @@ def _columns(body: Body, layout: Layout, header: Header, notes: list[str]) -> li
         Column(header.names[at], header.units[at], values, at + 1)
         for at, values in body.numbers.items()
         # A dead channel keeps its number, but a trailing separator is no channel.
-        if fold(header.names[at]) or layout.kinds[at] is Cell.NUMBER or not np.isnan(values).all()
+        if layout.kinds[at] is Cell.NUMBER or fold(header.names[at]) or not np.isnan(values).all()
     ]
     if body.stamps:
         # pyarrow.compute is slow to import, and most files do not need it.

@@ -62,6 +62,10 @@ def _take_names_and_units(header: Header, lines: list[tuple[int, str]], layout: 
     # A remark may sit between the names and the samples, so comments are tried last.
     nearest = sorted(lines[-_LINES_SEARCHED:], key=lambda item: (is_comment(item[1]), -item[0]))
     for number, line in nearest:
+        is_title = not is_comment(line) and ", " in line and not any(", " in row for row in layout.sample)
+        # Prose with a comma in it would otherwise name a column that does not exist.
+        if is_title and layout.width < len(_filled(line, layout)) and layout.width < len(layout.kinds):
+            continue
         cells = _cells_by_column(_uncomment(line), layout)
         # Further up, a line like `Total rows,4096` has the table's width only by chance.
         if cells is None or (number != nearest[0][0] and any(re.fullmatch(r"[\d.,]{4,}", cell) for cell in cells)):
