@@ -19,3 +19,11 @@ class NotFound(FdError):
 
 class StoreError(FdError):
     """The workspace cannot be opened, read or written."""
+
+
+class NotEnoughData(FdError):
+    """The labelled recordings cannot train or adapt a model."""
+
+
+class BadModel(FdError):
+    """A model file is damaged, from a newer version, or not a model."""

@@ -52,11 +52,11 @@ def judge_bearing(analysis: Analysis) -> BearingResult:
         return BearingResult((Finding(Check.QUALITY, Status.UNKNOWN, text, f"Record at least {needed_s:.2g} s."),))
 
     suspects = predicted(analysis, bearing, speed) if bearing else []
+    if not any(suspect.strength >= DEFECT and not suspect.rival for suspect in suspects):
+        suspects += unpredicted(analysis, speed, known=suspects)
     depths = dict.fromkeys(defect_orders(bearing) if bearing else (), 0.0) | {
         one.fault: one.strength for one in suspects
     }
-    if not any(suspect.strength >= DEFECT and not suspect.rival for suspect in suspects):
-        suspects += unpredicted(analysis, speed, known=suspects)
     suspects.sort(key=lambda suspect: (suspect.rival is None and suspect.strength >= DEFECT, suspect.strength))
     strongest = suspects[-1].strength if suspects else 0.0
     # A strong defect lends some of its lines to the other families.

@@ -14,7 +14,7 @@ from fdcore.signals.units import Quantity
 SIDEBANDS = 6
 # Runout gives any gear a pair or two of small sidebands; a damaged tooth gives a spread that rivals the mesh tone.
 _SIDEBANDS_SUSPECT, _SIDEBANDS_DEFECT = 0.6, 1.0
-_KNOCK_SUSPECT, _KNOCK_DEFECT = 1.5, 2.0  # summed depth of twelve harmonics
+_KNOCK_SUSPECT, KNOCK_DEFECT = 1.5, 2.0  # summed depth of twelve harmonics
 _LEAST_SHARE = 0.02  # of the acceleration's power: below that the mesh is too quiet to matter
 _FEWEST_TEETH = 12
 _ACTION = "Inspect the gear teeth, and check the oil for metal."
@@ -83,7 +83,7 @@ def _sidebands(analysis: Analysis, teeth: int, gear_hz: float) -> _Sign:
 
 
 def _knock(family: Family, source: str) -> _Sign:
-    return _Sign(family.amplitude / _KNOCK_DEFECT, f"An impact in each turn of {source}: {families.describe(family)}")
+    return _Sign(family.amplitude / KNOCK_DEFECT, f"An impact in each turn of {source}: {families.describe(family)}")
 
 
 def _judge_without_teeth(analysis: Analysis, speed: Speed) -> list[Finding]:

@@ -1,0 +1,88 @@
+"""Examples read once into a method's inputs, for every fold to share."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fdcore.errors import NotEnoughData
+from fdcore.learning.card import MapPoint
+from fdcore.learning.classifier import Classifier
+from fdcore.learning.examples import UNLABELLED, Example, Label, run_numbers
+from fdcore.learning.model import read_example
+from fdcore.learning.progress import Progress
+from fdcore.learning.windows import Windows
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """`origins` has a row per example, whose `x` is its signature. `skipped` counts unreadable examples by reason."""
+
+    examples: list[Example]
+    origins: Windows
+    windows: Windows
+    skipped: Counter[str]
+
+    def of(self, chosen: np.ndarray) -> Windows:
+        """The windows of the examples in a mask."""
+        return self.windows[chosen[self.windows.example]]
+
+    def each(self, chosen: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        """The windows and the signature of each example in a mask."""
+        bounds = np.searchsorted(self.windows.example, np.arange(len(self.examples) + 1))
+        return [(self.windows.x[bounds[i] : bounds[i + 1]], self.origins.x[i]) for i in np.flatnonzero(chosen)]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [f"{count} left out: {reason}" for reason, count in self.skipped.items()]
+
+
+def origins_of(examples: Sequence[Example], classes: Sequence[Label], x: np.ndarray | None = None) -> Windows:
+    """One row per example, with its class and the groups that it belongs to."""
+    return Windows(
+        np.empty((len(examples), 0)) if x is None else x,
+        np.array([classes.index(one.label) if one.label else UNLABELLED for one in examples]),
+        np.arange(len(examples)),
+        run_numbers(examples),
+        _numbered([one.specimen for one in examples]),
+        _numbered([one.condition for one in examples]),
+    )
+
+
+def _numbered(names: Sequence[Hashable]) -> np.ndarray:
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names])
+
+
+def read_dataset(classifier: Classifier, examples: Sequence[Example], *, windows: int, progress: Progress) -> Dataset:
+    """`windows` is shared equally among the classes, the unlabelled counting as one, so that none is drowned."""
+    sizes = Counter(one.label for one in examples)
+    kept, inputs, sounds = [], [], []
+    skipped: Counter[str] = Counter()
+    for index, example in enumerate(examples):
+        try:
+            x, sound = read_example(classifier, example, most=max(2, windows // len(sizes) // sizes[example.label]))
+        except NotEnoughData as error:
+            skipped[str(error)] += 1
+        else:
+            kept.append(example)
+            inputs.append(x)
+            sounds.append(sound)
+        progress((index + 1) / len(examples))
+    if lost := {one.label for one in examples if one.label} - {one.label for one in kept}:
+        raise NotEnoughData(f"No recording of {', '.join(sorted(map(str, lost)))} can be used. {next(iter(skipped))}")
+    origins = origins_of(kept, classifier.classes, np.stack(sounds))
+    repeated = origins[np.repeat(origins.example, [len(x) for x in inputs])]
+    return Dataset(kept, origins, replace(repeated, x=np.concatenate(inputs)), skipped)
+
+
+def feature_map(features: np.ndarray, y: np.ndarray, conditions: Sequence[str], new: int = 0) -> tuple[MapPoint, ...]:
+    """The first two principal components. The last `new` rows are from a new condition."""
+    centred = features.astype(float) - features.mean(axis=0)
+    left, spread, _ = np.linalg.svd(np.hstack((centred, np.zeros((len(y), 2)))), full_matrices=False)
+    places = np.round(left[:, :2] * spread[:2], 4).tolist()
+    return tuple(
+        MapPoint(place[0], place[1], int(label), condition, index >= len(y) - new)
+        for index, (place, label, condition) in enumerate(zip(places, y, conditions, strict=True))
+    )

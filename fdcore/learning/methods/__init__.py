@@ -1,0 +1,52 @@
+"""The table of methods. The pages, the command line and the contract test read it; modules load on first use."""
+
+from dataclasses import dataclass
+from importlib import import_module
+
+from fdcore.errors import BadSetting
+from fdcore.learning.classifier import Classifier
+
+PRESETS = ("quick", "paper")
+
+
+@dataclass(frozen=True)
+class Method:
+    """`folds` is how many held-out tests each preset runs, and `windows` how many it cuts from all the examples."""
+
+    title: str
+    when: str
+    path: str
+    folds: dict[str, int]
+    windows: dict[str, int]
+    uses_unlabelled: bool = False
+
+    def load(self) -> type[Classifier]:
+        module, name = self.path.split(":")
+        return getattr(import_module(f"{__name__}.{module}"), name)
+
+
+METHODS = {
+    "auto": Method(
+        "Automatic",
+        "Start here: it trains in seconds and finds out for itself what carries over to other machines.",
+        "auto:AutoClassifier",
+        folds={"quick": 25, "paper": 25},
+        windows={"quick": 4000, "paper": 4000},
+    ),
+    "resconv": Method(
+        "Residual autoencoder",
+        "For many unlabelled recordings and few labelled ones, on machines that will change load.",
+        "resconv:ResConvClassifier",
+        folds={"quick": 3, "paper": 1},
+        windows={"quick": 2000, "paper": 4000},
+        uses_unlabelled=True,
+    ),
+}
+
+
+def find_method(name: str, preset: str = "quick") -> Method:
+    if name not in METHODS:
+        raise BadSetting(f"There is no method {name!r}. Choose one of: {', '.join(METHODS)}.")
+    if preset not in PRESETS:
+        raise BadSetting(f"There is no preset {preset!r}. Choose {' or '.join(PRESETS)}.")
+    return METHODS[name]

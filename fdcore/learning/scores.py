@@ -1,0 +1,98 @@
+"""Scores on held-out examples, and calibrating confidence by them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from fdcore.learning.splits import HeldOut
+
+_Z = 1.96
+
+
+@dataclass(frozen=True)
+class Score:
+    """`confusion[true][answered]` counts examples. `runs` is how many independent runs they came from."""
+
+    held_out: HeldOut
+    confusion: tuple[tuple[int, ...], ...]
+    runs: int
+    groups: int
+    macro_auroc: float | None = None
+
+    @property
+    def examples(self) -> int:
+        return int(np.sum(self.confusion))
+
+    @property
+    def recalls(self) -> list[float | None]:
+        """None for a class that was not tested."""
+        return [row[index] / sum(row) if sum(row) else None for index, row in enumerate(self.confusion)]
+
+    @property
+    def balanced_accuracy(self) -> float:
+        return float(np.mean([recall for recall in self.recalls if recall is not None]))
+
+    @property
+    def accuracy(self) -> float:
+        return float(np.trace(self.confusion)) / self.examples
+
+    @property
+    def macro_f1(self) -> float:
+        counts = np.array(self.confusion)
+        tested = counts.sum(axis=1) > 0
+        return float(np.mean(2 * np.diag(counts)[tested] / (counts.sum(axis=0) + counts.sum(axis=1))[tested]))
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval. Its sample size is the machines if those were held out, else the runs."""
+        share, count = self.balanced_accuracy, self.groups if self.held_out is HeldOut.MACHINES else self.runs
+        centre = (share + _Z**2 / (2 * count)) / (1 + _Z**2 / count)
+        half = _Z * math.sqrt(share * (1 - share) / count + _Z**2 / (4 * count**2)) / (1 + _Z**2 / count)
+        return max(0.0, centre - half), min(1.0, centre + half)
+
+    def __str__(self) -> str:
+        low, high = self.interval
+        origin = (
+            f" from {self.groups} {self.held_out}" if self.held_out in (HeldOut.MACHINES, HeldOut.CONDITIONS) else ""
+        )
+        return (
+            f"{self.balanced_accuracy:.0%} right on {self.held_out.words}, averaged over the classes "
+            f"({self.examples} recordings{origin}, {self.runs} separate runs; 95% interval {low:.0%} to {high:.0%})"
+        )
+
+
+def balanced_accuracy(truth: np.ndarray, answers: np.ndarray) -> float:
+    return float(np.mean([(answers[truth == label] == label).mean() for label in np.unique(truth)]))
+
+
+def score(truth: np.ndarray, probabilities: np.ndarray, held_out: HeldOut, *, runs: int, groups: int) -> Score:
+    from sklearn.metrics import confusion_matrix, roc_auc_score  # slow to import, and not needed to predict
+
+    confusion = confusion_matrix(truth, probabilities.argmax(axis=1), labels=range(probabilities.shape[1]))
+    tested = np.unique(truth)
+    areas = [roc_auc_score(truth == label, probabilities[:, label]) for label in tested] if tested.size > 1 else []
+    return Score(
+        held_out, tuple(map(tuple, confusion.tolist())), runs, groups, float(np.mean(areas)) if areas else None
+    )
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Temperature scaling, mixed with a share of pure doubt. It never changes which class is best."""
+
+    temperature: float = 1.0
+    doubt: float = 0.5
+
+    def __call__(self, probabilities: np.ndarray) -> np.ndarray:
+        sharpened = softmax(np.log(probabilities + 1e-12) / self.temperature, axis=-1)
+        return (1 - self.doubt) * sharpened + self.doubt / probabilities.shape[-1]
+
+    @classmethod
+    def fitting(cls, truth: np.ndarray, probabilities: np.ndarray, *, runs: int) -> "Calibration":
+        """The best fit to held-out answers. By Laplace's rule, n faultless runs leave a doubt of 1 in n + 2."""
+        weights = 1 / np.bincount(truth)[truth]
+        doubts = np.linspace(1 / (runs + 2), 1, 20)
+        candidates = [cls(float(heat), float(doubt)) for heat in np.geomspace(0.25, 16, 19) for doubt in doubts]
+        return max(candidates, key=lambda one: weights @ np.log(one(probabilities)[np.arange(truth.size), truth]))
