@@ -6,19 +6,19 @@ from fdcore.plant import Machine, Plant
 from pages.parts import paths
 from pages.parts.catalogue import edit_catalogue
 from pages.parts.corrections import correct_recordings
+from pages.parts.display import table_height
 from pages.parts.machine_form import edit_machine, edit_points
 from pages.parts.state import link_to, open_plant, pick, select, selected
 from pages.parts.text import limits_words, machine_names
 
+TABS = ("Add and edit", "List", "Bearing catalogue")
 SECTIONS = {"Details": edit_machine, "Points": edit_points, "Recordings": correct_recordings}
 
 
 def show_page(plant: Plant) -> None:
     st.title("Machines", anchor=False)
     machines = plant.machines.all(include_retired=True)
-    editor, listing, catalogue = st.tabs(
-        ["Add and edit", "List", "Bearing catalogue"], key="tab", on_change="rerun", bind="query-params"
-    )
+    editor, listing, catalogue = st.tabs(TABS, key="tab", on_change="rerun", bind="query-params")
     if listing.open:
         with listing:
             list_machines(machines)
@@ -68,14 +68,21 @@ def list_machines(machines: list[Machine]) -> None:
             "Type": machine.machine_type,
             "Limits": limits_words(machine.iso_class),
             "State": "Retired" if machine.retired else "Simulated" if machine.simulated else "In service",
-            "Edit": f"machines?machine={machine.id}",
         }
         for machine in machines
     ]
-    if rows:
-        st.dataframe(rows, column_config={"Edit": st.column_config.LinkColumn(display_text="Edit")}, placeholder="")
-    else:
+    if not rows:
         st.markdown("There are no machines yet.")
+        return
+
+    def edit_clicked() -> None:
+        for row, _ in st.session_state["list"].selection.cells:
+            select("machine", machines[row].id)
+            st.session_state["tab"] = TABS[0]
+
+    st.caption("Click a machine to edit it.")
+    height = table_height(len(rows), most=16)
+    st.dataframe(rows, key="list", height=height, placeholder="", on_select=edit_clicked, selection_mode="single-cell")
 
 
 show_page(open_plant())

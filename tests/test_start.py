@@ -2,8 +2,11 @@
 
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 import start
 
@@ -73,6 +76,15 @@ def test_runs_the_command_and_passes_its_exit_code_on(monkeypatch, arguments, co
     monkeypatch.setattr(start.Installation, "ensure", lambda self: None)
     monkeypatch.setattr(start.Installation, "run", lambda self, *given: 7 if given == command else 0)
     assert start.main(arguments) == 7
+
+
+def test_every_dependency_is_pinned_to_a_version_that_it_allows():
+    root = Path(start.__file__).parent
+    lines = (root / "requirements.txt").read_text().splitlines()
+    pins = {pin.name: pin.specifier for pin in (Requirement(line) for line in lines if line[:1].isalpha())}
+    for text in tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]:
+        needed = Requirement(text)
+        assert str(pins[needed.name]).removeprefix("==") in needed.specifier
 
 
 def test_needs_only_the_standard_library():

@@ -33,9 +33,9 @@ def show_chart(figure: go.Figure, *, key: str, alt: str, on_click: Callable[[], 
     )
 
 
-def table_height(rows: int) -> int | Literal["content"]:
-    """A long table scrolls, so that the form under it stays in view."""
-    return "content" if rows <= 8 else 300
+def table_height(rows: int, *, most: int = 8) -> int | Literal["content"]:
+    """A long table scrolls, so that what is under it stays in view."""
+    return "content" if rows <= most else 33 * (most + 1)
 
 
 def sure_to_delete(what: str, *, key: str) -> bool:
