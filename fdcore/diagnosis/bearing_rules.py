@@ -21,6 +21,7 @@ from fdcore.signals.units import Quantity
 
 _LEAST_RATE_HZ = 4000.0  # impacts ring above the ISO band
 _IMPULSIVE_KURTOSIS = 7.0
+BORROWED = 0.7  # a defect lends some of its lines to the other families, up to about this share of its strength
 
 REPLACE = "Plan to replace the bearing. Check its lubrication now, and measure weekly until then."
 _REMEASURE = "Check the bearing's lubrication, and measure again within two weeks."
@@ -59,8 +60,7 @@ def judge_bearing(analysis: Analysis) -> BearingResult:
     }
     suspects.sort(key=lambda suspect: (suspect.rival is None and suspect.strength >= DEFECT, suspect.strength))
     strongest = suspects[-1].strength if suspects else 0.0
-    # A strong defect lends some of its lines to the other families.
-    shown = [suspect for suspect in reversed(suspects) if suspect.strength >= max(SUSPECT, 0.7 * strongest)]
+    shown = [suspect for suspect in reversed(suspects) if suspect.strength >= max(SUSPECT, BORROWED * strongest)]
     findings = [_finding(suspect) for suspect in shown]
     if blind := _why_blind(analysis, speed):
         findings.append(blind)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fdcore.diagnosis import families
 from fdcore.diagnosis.analysis import Analysis
-from fdcore.diagnosis.bearing_rules import judge_bearing
+from fdcore.diagnosis.bearing_rules import BORROWED, judge_bearing
 from fdcore.diagnosis.bearing_suspects import DEFECT
 from fdcore.diagnosis.gear_rules import KNOCK_DEFECT
 from fdcore.diagnosis.iso import ISO_CLASSES
@@ -35,6 +35,7 @@ def symptoms(analysis: Analysis) -> Symptoms | None:
         return None
     depths = judge_bearing(analysis).depths
     races = [depths.get(fault, 0) for fault in (Fault.OUTER_RACE, Fault.INNER_RACE, Fault.ROLLING_ELEMENT, Fault.CAGE)]
+    races = [depth if depth >= BORROWED * max(races) else 0.0 for depth in races]
     other = depths.get(Fault.BEARING, 0)
     knock = None if max(races) >= DEFECT else families.knocking(analysis.beats, speed.shaft_hz, doubt=speed.doubt)
     limits = analysis.setup.limits or ISO_CLASSES["group2-rigid"]

@@ -64,12 +64,22 @@ def group_folds(y: np.ndarray, group: np.ndarray, folds: int) -> list[np.ndarray
 
 
 def inner_plan(data: Windows, folds: int) -> Plan:
-    """Folds for choosing settings inside `fit`. With one run per class they are contiguous blocks of its windows."""
+    """Folds for choosing settings inside `fit`. With one run per class they are contiguous blocks of its windows.
+
+    A choice need not be tested on every class. So machines are held out if most classes have two, and the machines of
+    the other classes always train.
+    """
+    classes = np.unique(data.y[data.y != UNLABELLED])
+    lone = [label for label in classes if np.unique(data.specimen[data.y == label]).size == 1]
+    free = ~np.isin(data.specimen, data.specimen[np.isin(data.y, lone)])
+    y = np.where(free, data.y, UNLABELLED)
+    if np.unique(y[y != UNLABELLED]).size > classes.size / 2 and (tests := group_folds(y, data.specimen, folds)):
+        return Plan(HeldOut.MACHINES, tests)
     plan = hardest_plan(data.y, specimen=data.specimen, condition=data.condition, run=data.run, folds=folds)
     if plan.tests:
         return plan
     block = np.full(len(data), -1)
-    for label in np.unique(data.y[data.y != UNLABELLED]):
+    for label in classes:
         members = np.flatnonzero(data.y == label)
         if members.size > 1:
             block[members] = np.arange(members.size) * folds // members.size

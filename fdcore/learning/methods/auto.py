@@ -89,7 +89,8 @@ class AutoClassifier(Classifier):
         scores = {
             name: balanced_accuracy(np.hstack(truth), np.hstack(answers[name])) if truth else 0 for name in ranked
         }
-        chosen = next(name for name in ranked if scores[name] >= max(scores.values()) - self._margin(plan.held_out))
+        enough = max(scores.values()) - self._margin(plan.held_out, truth)
+        chosen = next(name for name in ranked if scores[name] >= enough)
         tried = ", ".join(f"{name} {score:.0%}" for name, score in scores.items())
         self.notes_ = (f"Uses {chosen}, chosen on {plan.held_out.words} within the training data ({tried}).",)
         self.blend_ = np.array(_BLENDS[chosen])
@@ -97,10 +98,14 @@ class AutoClassifier(Classifier):
         progress(1)
         return self
 
-    @staticmethod
-    def _margin(held_out: HeldOut) -> float:
-        """A handful of machines cannot show a small difference."""
-        return 0.05 if held_out is HeldOut.MACHINES else 0.01
+    def _margin(self, held_out: HeldOut, truth: list[np.ndarray]) -> float:
+        """By how much a later blend must win. A handful of machines cannot show a small difference, and without a
+        healthy one among them the test cannot see shape's worst habit: calling an unknown sound machine faulty.
+        """
+        if held_out is not HeldOut.MACHINES:
+            return 0.01
+        untested = set(self.classes) - {self.classes[label] for label in np.hstack(truth)}
+        return 0.25 if any(label.is_healthy for label in untested) else 0.05
 
     def _fit_parts(self, data: Windows) -> None:
         self._fit_orders(data)
