@@ -15,7 +15,7 @@ QUIET = ("disable-background-networking", "disable-component-update", "disable-s
 PATIENCE_S = 60
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     if path is None:
@@ -45,12 +45,12 @@ def serving(home, *command):
         server.wait()
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def home(tmp_path_factory):
     return tmp_path_factory.mktemp("home")
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def address(browser, home):
     with serving(home, "fdcore", "app", "--no-browser", "--port") as port:
         yield f"http://127.0.0.1:{port}"
