@@ -1,0 +1,1 @@
+"""What the neural methods share. Everything here imports torch, so only those methods import it."""

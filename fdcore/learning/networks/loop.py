@@ -1,0 +1,86 @@
+"""The one training loop. A method supplies its loss and its batches."""
+
+import copy
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from fdcore.errors import BadSetting
+from fdcore.learning.progress import Progress
+
+Batches = Callable[[], Sequence[Tensor]]  # draws one epoch: the row numbers of each step
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """`least_steps` adds epochs when the data is small. `patience` is how many epochs may pass without a better
+    validation loss.
+    """
+
+    epochs: int
+    learning_rate: float
+    least_steps: int = 0
+    cosine: bool = False
+    weight_decay: float = 0.0
+    patience: int | None = None
+
+
+def shuffled(n_rows: int, batch: int) -> Batches:
+    return lambda: torch.randperm(n_rows).split(batch)
+
+
+def optimise(
+    network: nn.Module,
+    loss_of: Callable[[Tensor], Tensor],
+    batches: Batches,
+    schedule: Schedule,
+    progress: Progress,
+    *,
+    validation_loss: Callable[[], float] | None = None,
+) -> tuple[float, ...]:
+    """Minimise `loss_of(rows)` with Adam, and return each epoch's mean loss. Call it inside `seeded`.
+
+    The network is left in evaluation mode, and given `validation_loss`, with the weights of its best epoch.
+    """
+    optimiser = torch.optim.AdamW(
+        network.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
+    )
+    per_epoch = len(batches())
+    epochs = max(schedule.epochs, math.ceil(schedule.least_steps / per_epoch))
+    curve: list[float] = []
+    best_loss, best_epoch, best_weights = math.inf, 0, None
+    network.train()
+    for epoch in range(epochs):
+        total = 0.0
+        for step, rows in enumerate(batches(), epoch * per_epoch):
+            done = step / (epochs * per_epoch)
+            if schedule.cosine:
+                optimiser.param_groups[0]["lr"] = schedule.learning_rate * (1 + math.cos(math.pi * done)) / 2
+            progress(done)
+            optimiser.zero_grad()
+            loss = loss_of(rows)
+            loss.backward()
+            optimiser.step()
+            total += loss.item()
+        if not math.isfinite(total):
+            raise BadSetting("Training diverged. Check the recordings for extreme values, or lower the learning rate.")
+        curve.append(total / per_epoch)
+        progress((epoch + 1) / epochs, curve[-1])
+        if validation_loss:
+            network.eval()
+            with torch.no_grad():
+                checked = validation_loss()
+            network.train()
+            if checked < best_loss:
+                best_loss, best_epoch, best_weights = checked, epoch, copy.deepcopy(network.state_dict())
+            elif schedule.patience is not None and epoch - best_epoch >= schedule.patience:
+                break
+    if best_weights:
+        network.load_state_dict(best_weights)
+    network.zero_grad()
+    network.eval()
+    progress(1)
+    return tuple(curve)
