@@ -1,6 +1,5 @@
 """The dashboard's entry point: `fdcore app`, or `streamlit run app.py`."""
 
-
 import streamlit as st
 from starlette.middleware import Middleware
 
