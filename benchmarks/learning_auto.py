@@ -92,7 +92,7 @@ def new_condition() -> None:
 
 
 def other_rigs() -> None:
-    """The other rigs' speeds and conditions are hidden in the last column, so that only the signal can warn."""
+    """The last column ignores speed, rate and condition, so that only the spectrum can warn."""
     rigs = transfer_sets() | {"MFPT": examples("mfpt"), "gearbox": examples("gearbox"), "Brito": examples("brito")}
     rigs["IMS"] = examples("ims")[::20]
     rows = []
