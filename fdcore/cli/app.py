@@ -32,7 +32,6 @@ def run(args: argparse.Namespace) -> int:
     print(f"Workspace: {home}", flush=True)
 
     sys.argv = ["streamlit", "run", str(_entry_script()), f"--server.address={args.host}"]
-    sys.argv += [f"--server.allowedHosts={host}" for host in ("localhost", args.host)]
     if args.port is not None:
         sys.argv.append(f"--server.port={args.port}")
     if args.no_browser:
