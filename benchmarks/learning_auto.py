@@ -20,11 +20,9 @@ SEEDS = range(3)
 
 
 def transfer_sets() -> dict[str, list[Example]]:
-    """CWRU as nine fault classes: three parts, three sizes, the outer-race defect in the load zone."""
+    """CWRU as nine fault classes: three parts in three sizes. Two outer-race classes span three clock positions."""
     cwru = [
-        one
-        for one in examples("cwru", with_severity=True)
-        if one.label.severity in ("0.18 mm", "0.36 mm", "0.53 mm") and not one.specimen.endswith(("@3", "@12"))
+        one for one in examples("cwru", with_severity=True) if one.label.severity in ("0.18 mm", "0.36 mm", "0.53 mm")
     ]
     return {"CWRU": cwru, "UESTC": examples("uestc"), "HIT": examples("hit", with_severity=True)}
 
