@@ -7,6 +7,9 @@ from pathlib import Path
 
 
 def manifest(name: str) -> Path:
+    """`name` is one of the public sets, or the path of a manifest."""
+    if name.endswith(".csv"):
+        return Path(name)
     folder = Path(os.environ.get("FDCORE_DATASETS", Path(__file__).parents[2] / "shared" / "data"))
     path = folder / name / "manifest.csv"
     if not path.exists():

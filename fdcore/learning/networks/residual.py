@@ -30,7 +30,7 @@ class WideConv(nn.Module):
 
     def __init__(self, n_in: int, n_out: int, upsample: int = 1) -> None:
         super().__init__()
-        self.weight, self.bias = nn.Parameter(torch.empty(n_out, n_in, _WIDE)), nn.Parameter(torch.empty(n_out))
+        self.weight, self.bias = nn.Parameter(torch.zeros(n_out, n_in, _WIDE)), nn.Parameter(torch.zeros(n_out))
         runs, phases = torch.arange(_WIDE // _FOLD + 1), torch.arange(_FOLD)
         tap = _FOLD * runs[:, None] + phases - phases[:, None, None]  # by output phase, run and input phase
         placing = (tap[..., None] == torch.arange(_WIDE)).float().unflatten(2, (-1, upsample)).sum(3)
@@ -117,6 +117,7 @@ class Features(nn.Module):
 
 
 def classifier_network(features: Features, n_classes: int, activation: str, dropout: float) -> Network:
+    """Put the head on `features`, and draw the first weights of both."""
     # Alpha dropout keeps the mean and variance that SELU relies on.
     dropping = nn.AlphaDropout(dropout) if activation == "selu" else nn.Dropout(dropout)
     network = Network(features, nn.Sequential(dropping, nn.Linear(_DENSE, n_classes)))
