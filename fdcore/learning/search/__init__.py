@@ -1,0 +1,1 @@
+"""Searches for settings. Each minimises over the unit cube through the interface in `base`."""
