@@ -64,6 +64,7 @@ class Check(StrEnum):
     BEARING = "bearing"
     ROTOR = "rotor"
     GEAR = "gear"
+    MODEL = "model"
 
 
 @dataclass(frozen=True)

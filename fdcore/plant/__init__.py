@@ -12,19 +12,36 @@ if TYPE_CHECKING:
     from fdcore.plant.files import Diagnosis as Diagnosis
     from fdcore.plant.files import diagnose_file as diagnose_file
     from fdcore.plant.home import find_home as find_home
+    from fdcore.plant.jobs.requests import AdaptRequest as AdaptRequest
+    from fdcore.plant.jobs.requests import RescoreRequest as RescoreRequest
+    from fdcore.plant.jobs.requests import TrainRequest as TrainRequest
+    from fdcore.plant.labelling import LabelEdit as LabelEdit
+    from fdcore.plant.labelling import LabelPage as LabelPage
+    from fdcore.plant.modelling.transfer import ConditionSummary as ConditionSummary
+    from fdcore.plant.modelling.transfer import SampleReview as SampleReview
+    from fdcore.plant.modelling.wording import answer_words as answer_words
+    from fdcore.plant.modelling.wording import type_words as type_words
     from fdcore.plant.overview import MachineHealth as MachineHealth
     from fdcore.plant.overview import Overview as Overview
     from fdcore.plant.overview import PointHealth as PointHealth
     from fdcore.plant.plant import Plant as Plant
+    from fdcore.plant.readings import Reading as Reading
     from fdcore.plant.sources import Upload as Upload
-    from fdcore.plant.verdicts import Reading as Reading
     from fdcore.readers import Settings as Settings
+    from fdcore.store.models import StoredModel as StoredModel
+    from fdcore.store.records import NOT_SET as NOT_SET
+    from fdcore.store.records import Activation as Activation
+    from fdcore.store.records import Job as Job
+    from fdcore.store.records import JobState as JobState
     from fdcore.store.records import Machine as Machine
+    from fdcore.store.records import ModelAnswer as ModelAnswer
     from fdcore.store.records import Point as Point
     from fdcore.store.records import PointState as PointState
     from fdcore.store.records import Recording as Recording
     from fdcore.store.records import Remembered as Remembered
     from fdcore.store.records import to_plant_time as to_plant_time
+    from fdcore.store.selection import Choices as Choices
+    from fdcore.store.selection import Selection as Selection
 
 # Names load on first use, so that judging a file never waits for DuckDB and pandas.
 _MODULES = {
@@ -34,9 +51,18 @@ _MODULES = {
     "fdcore.plant.overview": ("MachineHealth", "Overview", "PointHealth"),
     "fdcore.plant.plant": ("Plant",),
     "fdcore.plant.sources": ("Upload",),
-    "fdcore.plant.verdicts": ("Reading",),
+    "fdcore.plant.readings": ("Reading",),
+    "fdcore.plant.jobs.requests": ("AdaptRequest", "RescoreRequest", "TrainRequest"),
+    "fdcore.plant.labelling": ("LabelEdit", "LabelPage"),
+    "fdcore.plant.modelling.transfer": ("ConditionSummary", "SampleReview"),
+    "fdcore.plant.modelling.wording": ("answer_words", "type_words"),
+    "fdcore.store.models": ("StoredModel",),
+    "fdcore.store.selection": ("Choices", "Selection"),
     "fdcore.readers": ("Settings",),
-    "fdcore.store.records": ("Machine", "Point", "PointState", "Recording", "Remembered", "to_plant_time"),
+    "fdcore.store.records": (
+        *("NOT_SET", "Activation", "Job", "JobState", "Machine", "ModelAnswer"),
+        *("Point", "PointState", "Recording", "Remembered", "to_plant_time"),
+    ),
 }
 
 

@@ -1,5 +1,6 @@
 """Storing one batch of an import. The slow work happens between its two transactions, never inside one."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from enum import StrEnum
@@ -9,11 +10,13 @@ from fdcore.diagnosis.verdict import Verdict
 from fdcore.errors import FdError, NotFound
 from fdcore.plant.drafts import Draft
 from fdcore.plant.facts import setup_for
+from fdcore.plant.labels import label_fields
 from fdcore.plant.placement import Placer, unapplied
+from fdcore.plant.readings import Reading, load_readings
 from fdcore.plant.sources import Refusal, contained
 from fdcore.plant.verdicts import Verdicts
-from fdcore.store import assets, recordings, verdicts
-from fdcore.store.records import Judgement, Machine, Point, Recording, Remembered
+from fdcore.store import activations, assets, recordings
+from fdcore.store.records import Judgement, Machine, ModelAnswer, Point, Remembered
 from fdcore.store.store import Store
 from fdcore.store.transaction import Transaction
 
@@ -40,6 +43,7 @@ class Outcome:
     recording_id: int | None = None
     verdict: Verdict | None = None
     notes: tuple[str, ...] = ()
+    answer: ModelAnswer | None = None
 
 
 @dataclass
@@ -79,17 +83,17 @@ def store_batch(store: Store, items: Sequence[Draft | Refusal], step: Callable[[
         entry.waveform = name
     with store.write() as tx:
         ids, added = _add(tx, entries)
+        _label_duplicates(tx, [entry for entry in entries if entry.key in ids and not _is_new(entry, added)], ids)
     # Another process may have stored the same samples meanwhile, or edited the facts.
     store.waveforms.remove(entry.waveform for entry in judged if entry.key not in added)
     recomputed = Verdicts(store).refresh({entry.point.id for entry in entries})
+    Verdicts(store).answers.fill(ids.values())
 
-    stored: dict[int, Recording] = {}
-    current: dict[int, Verdict] = {}
-    if wanted := {ids[e.key] for e in entries if e.key in ids and (recomputed or not _is_new(e, added))}:
-        with store.read() as tx:
-            stored = {recording.id: recording for recording in recordings.get(tx, wanted)}
-            current = verdicts.get(tx, wanted)
-    outcomes = (_outcome(entry, ids.get(entry.key), _is_new(entry, added), stored, current) for entry in entries)
+    with store.read() as tx:
+        changed = recomputed or activations.active(tx)
+        wanted = {ids[e.key] for e in entries if e.key in ids and (changed or not _is_new(e, added))}
+        stored = {one.recording.id: one for one in load_readings(tx, recordings.get(tx, wanted))}
+    outcomes = (_outcome(entry, ids.get(entry.key), _is_new(entry, added), stored) for entry in entries)
     return [_refused(item) if isinstance(item, Refusal) else next(outcomes) for item in items]
 
 
@@ -125,18 +129,30 @@ def _add(tx: Transaction, entries: Sequence[_Entry]) -> tuple[dict[recordings.Ke
     return ids, set(new)
 
 
+def _label_duplicates(tx: Transaction, duplicates: Sequence[_Entry], ids: dict[recordings.Key, int]) -> None:
+    """Inspections come after the import, so a label or a severity fills a blank. It never replaces a stored one."""
+    stored = {one.id: one for one in recordings.get(tx, {ids[entry.key] for entry in duplicates})}
+    groups = defaultdict(list)
+    for entry in duplicates:
+        new, old = entry.draft.recording, stored.get(ids[entry.key])
+        if old and new.label and (old.label is None or (old.label == new.label and new.severity and not old.severity)):
+            groups[new.label, old.severity or new.severity, new.labelled_by].append(stored.pop(old.id))
+            entry.notes.append("These samples were already stored, and now have this label.")
+    for (label, severity, by), members in groups.items():
+        recordings.update(tx, members, label_fields(label, severity, by))
+
+
 def _is_new(entry: _Entry, added: set[recordings.Key]) -> bool:
     return entry.verdict is not None and entry.key in added
 
 
-def _outcome(
-    entry: _Entry, recording_id: int | None, is_new: bool, stored: dict[int, Recording], current: dict[int, Verdict]
-) -> Outcome:
+def _outcome(entry: _Entry, recording_id: int | None, is_new: bool, stored: dict[int, Reading]) -> Outcome:
     draft = entry.draft
     if entry.refusal or recording_id is None or not (is_new or recording_id in stored):
         gone = NotFound("Its point or its stored copy was deleted during the import. Import it again.")
         return _refused(entry.refusal or draft.source.refused(gone))
-    notes = draft.notes if is_new else unapplied(stored[recording_id], draft.recording)
+    notes = draft.notes if is_new else unapplied(stored[recording_id].recording, draft.recording)
+    reading = stored.get(recording_id)
     return Outcome(
         Result.IMPORTED if is_new else Result.DUPLICATE,
         draft.source.file,
@@ -144,7 +160,8 @@ def _outcome(
         machine=entry.machine,
         point=entry.point,
         recording_id=recording_id,
-        verdict=current.get(recording_id, entry.verdict),
+        verdict=reading.verdict if reading else entry.verdict,
+        answer=reading.answer if reading else None,
         notes=(*notes, *entry.notes),
     )
 

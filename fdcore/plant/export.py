@@ -10,6 +10,7 @@ from fdcore.plant.verdicts import Verdicts
 from fdcore.store import assets, recordings
 from fdcore.store.codec import INDICATORS
 from fdcore.store.records import Machine
+from fdcore.store.schema import ANSWER_COLUMNS
 from fdcore.store.store import Store
 
 COLUMNS = {
@@ -24,6 +25,7 @@ COLUMNS = {
     "verdicts": (
         *("machine", "point", "taken_at", "status", "fault", "health", "summary", "action", "iso_zone"),
         *("unit", *INDICATORS, "file", "channel", "rules_version"),
+        *("model", *(f"model_{name}" for name in ANSWER_COLUMNS)),
     ),
 }
 _MACHINES_PER_READ = 20  # keeps both memory and the time for which the lock is held small
@@ -34,6 +36,7 @@ def write_csv(store: Store, table: str, out: TextIO) -> None:
         raise BadSetting(f"There is no table {table!r} to export. Choose from {', '.join(COLUMNS)}.")
     if table == "verdicts":
         Verdicts(store).refresh()
+        Verdicts(store).answers.fill()
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(COLUMNS[table])
     writer.writerows([_cell(row.get(column)) for column in COLUMNS[table]] for row in _rows(store, table))

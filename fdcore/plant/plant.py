@@ -8,7 +8,13 @@ from fdcore.plant.demo import Demo
 from fdcore.plant.export import write_csv
 from fdcore.plant.home import find_home
 from fdcore.plant.imports import Imports
+from fdcore.plant.jobs.queue import Jobs
+from fdcore.plant.labelling import Labels
 from fdcore.plant.machines import Machines, Points
+from fdcore.plant.modelling.activations import Activations
+from fdcore.plant.modelling.models import Models
+from fdcore.plant.modelling.training import Trainer
+from fdcore.plant.modelling.transfer import Transfers
 from fdcore.plant.overview import MachineHealth, Overview, machine_health, plant_overview
 from fdcore.plant.recordings import Recordings
 from fdcore.plant.verdicts import Verdicts
@@ -18,8 +24,8 @@ from fdcore.store.store import Store
 class Plant:
     """Opens the workspace that `find_home` chooses, and creates it if need be.
 
-    It caches nothing and holds no file open, so threads can share one, and any number of processes can each have
-    their own. Every expected failure is an `FdError` with a message for the user.
+    It caches only loaded models and holds no file open, so threads can share one, and any number of processes can
+    each have their own. Every expected failure is an `FdError` with a message for the user.
     """
 
     def __init__(self, home: str | Path | None = None) -> None:
@@ -31,6 +37,12 @@ class Plant:
         self.imports = Imports(self._store)
         self.recordings = Recordings(self._store)
         self.verdicts = Verdicts(self._store)
+        self.labels = Labels(self._store)
+        self.models = Models(self._store)
+        self.activations = Activations(self._store)
+        self.training = Trainer(self._store)
+        self.transfer = Transfers(self._store)
+        self.jobs = Jobs(self._store)
         self.demo = Demo(self._store)
 
     def overview(self) -> Overview:

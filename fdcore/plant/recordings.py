@@ -14,7 +14,8 @@ from fdcore.errors import BadSetting
 from fdcore.plant.facts import clean_text
 from fdcore.plant.labels import label_fields
 from fdcore.plant.progress import Progress, no_progress
-from fdcore.plant.verdicts import Reading, Verdicts, load_readings, load_signal
+from fdcore.plant.readings import Reading, load_readings, load_signal
+from fdcore.plant.verdicts import Verdicts
 from fdcore.signals.signal import Signal
 from fdcore.signals.units import parse_unit
 from fdcore.store import assets, recordings
@@ -43,7 +44,8 @@ class Recordings:
 
         Columns: `recording_id`; `time` (plant time without a zone, for an axis; the import time where `time_known` is
         False); `taken_at` (ISO 8601 text as given); `rate_hz, unit, scale, rpm, condition, label, severity, file,
-        channel`; `status, fault, health, iso_zone`; and every field of `Indicators`. What is not known is NaN.
+        channel`; `status, fault, health, iso_zone`; every field of `Indicators`; and `model, model_label,
+        model_confidence, model_applies`. What is not known is NaN.
         """
         self._verdicts.refresh([point_id])
         with self._store.read() as tx:
@@ -56,9 +58,10 @@ class Recordings:
         return table
 
     def get(self, recording_id: int) -> Reading:
-        """The recording with its verdict, point and machine."""
-        reading = self._load(recording_id)
-        return self._load(recording_id) if self._verdicts.refresh([reading.point.id]) else reading
+        """The recording with its verdict, its model's answer, its point and its machine."""
+        self._verdicts.refresh_recordings([recording_id])
+        with self._store.read() as tx:
+            return load_readings(tx, recordings.require(tx, [recording_id]))[0]
 
     def signal(self, reading: Reading) -> Signal:
         return load_signal(self._store, reading.recording)
@@ -101,10 +104,6 @@ class Recordings:
             files = recordings.delete(tx, recording_ids)
         self._store.waveforms.remove(files)
         return len(files)
-
-    def _load(self, recording_id: int) -> Reading:
-        with self._store.read() as tx:
-            return load_readings(tx, recordings.require(tx, [recording_id]))[0]
 
 
 def _checked(corrections: Corrections) -> dict[str, Any]:

@@ -1,1 +1,1 @@
-"""All SQL, the migrations and the waveform files. Only `fdcore.plant` calls this package."""
+"""All SQL, the migrations, and the waveform and model files. Only `fdcore.plant` calls this package."""

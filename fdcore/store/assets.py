@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from fdcore.diagnosis.bearings import Bearing
 from fdcore.errors import NotFound
-from fdcore.store import states
+from fdcore.store import answers, states
 from fdcore.store.codec import from_row, to_row
 from fdcore.store.records import Machine, Point
 from fdcore.store.transaction import Transaction, id_list
@@ -19,9 +19,14 @@ def machines(tx: Transaction) -> list[Machine]:
 
 
 def machine(tx: Transaction, machine_id: int) -> Machine:
-    for row in tx.rows(f"SELECT * FROM machines WHERE id IN {id_list([machine_id])}"):
-        return from_row(Machine, row)
+    for found in machines_by_id(tx, [machine_id]).values():
+        return found
     raise NotFound("That machine no longer exists. Choose another.")
+
+
+def machines_by_id(tx: Transaction, ids: Collection[int]) -> dict[int, Machine]:
+    """Those of `ids` that exist."""
+    return {row["id"]: from_row(Machine, row) for row in tx.rows(f"SELECT * FROM machines WHERE id IN {id_list(ids)}")}
 
 
 def machine_named(tx: Transaction, name: str) -> Machine | None:
@@ -41,6 +46,8 @@ def update_machine(tx: Transaction, old: Machine, values: Mapping[str, object]) 
     tx.update("machines", [old.id], to_row(changes))
     if changes.keys() & _JUDGED_MACHINE_FACTS:
         _outdate(tx, [point.id for point in points(tx, old.id)])
+    if changes.keys() & {"machine_type", *_JUDGED_MACHINE_FACTS}:
+        answers.forget_machine(tx, old.id)
     return machine(tx, old.id)
 
 
@@ -77,6 +84,8 @@ def update_point(tx: Transaction, old: Point, values: Mapping[str, object]) -> P
     tx.update("points", [old.id], to_row(changes))
     if changes.keys() & _JUDGED_POINT_FACTS:
         _outdate(tx, [old.id])
+    if changes.keys() & {"name", *_JUDGED_POINT_FACTS}:
+        answers.forget_point(tx, old)
     return point(tx, old.id)
 
 

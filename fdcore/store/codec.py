@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from fdcore.diagnosis.bearings import Bearing
 from fdcore.diagnosis.setup import Direction, Sensor
 from fdcore.diagnosis.verdict import Check, Fault, Finding, Indicators, Status, Verdict
-from fdcore.store.records import Remembered
+from fdcore.store.records import Change, JobState, Remembered
 from fdcore.store.transaction import Row
 
 Record = TypeVar("Record")
@@ -21,12 +21,16 @@ _DECODERS: dict[str, Callable[[Any], object]] = {
     "bearing": lambda text: Bearing(**json.loads(text)),
     "remembered": lambda text: Remembered(**json.loads(text)),
     "findings": lambda text: tuple(from_row(Finding, finding) for finding in json.loads(text)),
+    "losses": json.loads,
+    "change": Change,
+    "state": JobState,
     "check": Check,
     "direction": Direction,
     "fault": Fault,
     "sensor": Sensor,
     "status": Status,
     **dict.fromkeys(("taken_at", "imported_at", "labelled_at", "last_taken_at"), datetime.fromisoformat),
+    **dict.fromkeys(("added_at", "changed_at", "submitted_at", "started_at", "finished_at"), datetime.fromisoformat),
     **dict.fromkeys(("gear_teeth", "gaps", "notes", "trend"), tuple),
 }
 
@@ -38,6 +42,8 @@ def _encode(value: object) -> object:
         return value.isoformat()
     if isinstance(value, tuple):
         return list(value)
+    if isinstance(value, dict):
+        return json.dumps(value)
     if is_dataclass(value) and not isinstance(value, type):
         return json.dumps(asdict(value))
     return value

@@ -6,13 +6,15 @@ from dataclasses import replace
 import pandas as pd
 
 from fdcore.errors import NotFound
-from fdcore.store import states, verdicts
+from fdcore.store import answers, states, verdicts
 from fdcore.store.codec import INDICATORS, from_row, to_row
 from fdcore.store.records import Judgement, Recording, to_instant
+from fdcore.store.schema import SHOWN_VERDICTS
 from fdcore.store.transaction import Row, Transaction, id_list
 
 # Changing one of these can change a verdict.
 _JUDGED_FACTS = {"point_id", "rate_hz", "unit", "scale", "rpm"}
+_LABEL_FIELDS = {"label", "severity", "labelled_by", "labelled_at"}
 
 Key = tuple[int, str]  # a point and a fingerprint: recordings with the same key are duplicates
 
@@ -51,6 +53,7 @@ def add(tx: Transaction, new: Sequence[tuple[Recording, Judgement]]) -> list[int
         judgements.append(replace(judgement, recording_id=recording_id))
     tx.insert("recordings", rows)
     verdicts.add(tx, judgements)
+    answers.forget(tx, ids)
     states.rebuild(tx, {recording.point_id for recording, _ in new})
     return ids
 
@@ -58,6 +61,11 @@ def add(tx: Transaction, new: Sequence[tuple[Recording, Judgement]]) -> list[int
 def update(tx: Transaction, old: Sequence[Recording], values: Mapping[str, object]) -> None:
     ids = [recording.id for recording in old]
     row = to_row(values)
+    if values.keys() <= _LABEL_FIELDS:
+        tx.update("recordings", ids, row)
+        return
+    # Before and after, since the recordings may leave one acquisition and join another.
+    answers.forget(tx, ids)
     if any(getattr(recording, name) != values[name] for name in values.keys() & _JUDGED_FACTS for recording in old):
         row["revision"] = tx.new_revision()
     tx.update("recordings", ids, row)
@@ -67,11 +75,13 @@ def update(tx: Transaction, old: Sequence[Recording], values: Mapping[str, objec
             tx.update(
                 "recordings", [recording.id], {"instant": to_instant(recording.taken_at or recording.imported_at)}
             )
+    answers.forget(tx, ids)
     states.rebuild(tx, {recording.point_id for recording in (*old, *new)})
 
 
 def delete(tx: Transaction, ids: Collection[int]) -> list[str]:
     """Returns the waveform files, to remove once the transaction has committed."""
+    answers.forget(tx, ids)
     rows = tx.rows(f"DELETE FROM recordings WHERE id IN {id_list(ids)} RETURNING point_id, waveform")
     tx.run(f"DELETE FROM verdicts WHERE recording_id IN {id_list(ids)}")
     states.rebuild(tx, {row["point_id"] for row in rows})
@@ -88,8 +98,9 @@ def history(tx: Transaction, point_id: int) -> pd.DataFrame:
     return tx.frame(f"""
         SELECT r.id AS recording_id, r.taken_at, r.imported_at, r.rate_hz, r.unit, r.scale, r.rpm, r.condition,
             r.label, r.severity, r.file, r.channel, v.status, v.fault, v.health::DOUBLE AS health, v.iso_zone,
-            {", ".join(f"v.{name}" for name in INDICATORS)}
-        FROM recordings r JOIN verdicts v ON v.recording_id = r.id
+            {", ".join(f"v.{name}" for name in INDICATORS)}, v.model, v.model_label, v.model_confidence,
+            v.model_applies
+        FROM recordings r JOIN {SHOWN_VERDICTS} v ON v.recording_id = r.id
         WHERE r.point_id IN {id_list([point_id])} ORDER BY r.instant, r.id
     """)
 
@@ -100,7 +111,7 @@ def listing(tx: Transaction, machine_ids: Collection[int], columns: Sequence[str
         SELECT {", ".join(f'"{column}"' for column in columns)} FROM (
             SELECT m.name AS machine, m.machine_type, p.name AS point, r.*, v.* EXCLUDE (revision)
             FROM machines m JOIN points p ON p.machine_id = m.id JOIN recordings r ON r.point_id = p.id
-            JOIN verdicts v ON v.recording_id = r.id
+            JOIN {SHOWN_VERDICTS} v ON v.recording_id = r.id
             WHERE m.id IN {id_list(machine_ids)}
         ) ORDER BY lower(machine), machine, lower(point), point, instant, id
     """)

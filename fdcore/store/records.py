@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from enum import StrEnum
 
 from fdcore.diagnosis.bearings import Bearing
 from fdcore.diagnosis.setup import Direction, Sensor
 from fdcore.diagnosis.verdict import Fault, Status, Verdict
+
+NOT_SET = ""  # stands for no machine type, or no condition, wherever one is chosen by name
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,97 @@ class Judgement:
 
 
 @dataclass(frozen=True)
+class ModelAnswer:
+    """What `model` (NAME@VERSION) says about a recording.
+
+    `label` is its best class even when it abstains, and None if it could not read the recording. `reason` says why it
+    does not apply, and `transferable` that a few labels at this condition would mend that. `verified` is False for a
+    class of which it has seen no example at this condition. `agrees` is None when it abstains, or when its words and
+    the rules' cannot be compared. `raises` says that it lifted the status to `watch`. `together` marks an answer for
+    the whole acquisition, and `failed` one for which a file could not be read.
+    """
+
+    model: str
+    label: str | None = None
+    severity: str | None = None
+    confidence: float | None = None
+    applies: bool = False
+    reason: str = ""
+    transferable: bool = False
+    verified: bool = True
+    agrees: bool | None = None
+    raises: bool = False
+    together: bool = False
+    failed: bool = False
+
+
+class Change(StrEnum):
+    ACTIVATED = "activated"
+    DEACTIVATED = "deactivated"
+    ROLLED_BACK = "rolled back"
+
+
+@dataclass(frozen=True)
+class Activation:
+    """`model` (NAME@VERSION) is the one that was active for the machine type after this change, if any."""
+
+    id: int
+    machine_type: str
+    change: Change
+    model_id: int | None
+    model: str | None
+    undo_id: int | None
+    changed_by: str
+    changed_at: datetime
+
+
+class JobState(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+@dataclass(frozen=True)
+class Job:
+    """`kind` is `train`, `adapt` or `rescore`, and `request` is JSON. `done` runs from 0 to 1.
+
+    `losses` has a curve for each stage that reports one, in order. A failed job has an `error`. One that made a model
+    names it in `model`, as NAME@VERSION.
+    """
+
+    id: int
+    kind: str
+    request: str
+    title: str
+    state: JobState
+    submitted_by: str
+    submitted_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    done: float
+    stage: str
+    losses: dict[str, list[float]]
+    error: str | None
+    model: str | None
+
+    @property
+    def finished(self) -> bool:
+        return self.state not in (JobState.QUEUED, JobState.RUNNING)
+
+    @property
+    def elapsed_s(self) -> float:
+        return ((self.finished_at or now()) - self.started_at).total_seconds() if self.started_at else 0.0
+
+    @property
+    def left_s(self) -> float | None:
+        """None unless it is running and far enough along to tell."""
+        known = self.state is JobState.RUNNING and self.done >= 0.05
+        return self.elapsed_s * (1 - self.done) / self.done if known else None
+
+
+@dataclass(frozen=True)
 class PointState:
     """The verdict that stands for a point now, which is that of `recording_id`.
 
@@ -110,6 +204,10 @@ class PointState:
     action: str
     iso_zone: str | None
     velocity_mm_s: float | None
+
+
+def now() -> datetime:
+    return datetime.now().astimezone()
 
 
 def to_instant(time: datetime) -> datetime:

@@ -70,6 +70,7 @@ CREATE TABLE recordings (
     revision BIGINT NOT NULL
 );
 
+-- What the rules say, with no model's say in it.
 CREATE TABLE verdicts (
     recording_id BIGINT PRIMARY KEY,
     revision BIGINT NOT NULL,
@@ -95,6 +96,68 @@ CREATE TABLE verdicts (
     cage_depth DOUBLE
 );
 
+CREATE TABLE models (
+    id BIGINT PRIMARY KEY,
+    name VARCHAR NOT NULL,
+    version INTEGER NOT NULL,
+    file VARCHAR,  -- under models/; NULL once deleted, and the row stays so that its version is never used again
+    card VARCHAR NOT NULL,  -- JSON
+    added_by VARCHAR NOT NULL,
+    added_at VARCHAR NOT NULL,  -- ISO 8601
+    UNIQUE (name, version)
+);
+
+-- A log. The last row of a machine type says which model is active for it.
+CREATE TABLE activations (
+    id BIGINT PRIMARY KEY,
+    machine_type VARCHAR NOT NULL,  -- empty for the machines that have no type
+    change VARCHAR NOT NULL,
+    model_id BIGINT,
+    undo_id BIGINT,  -- the row that a roll-back returns to
+    changed_by VARCHAR NOT NULL,
+    changed_at VARCHAR NOT NULL  -- ISO 8601
+);
+
+-- Every row is current: whatever could change an answer deletes it, in the same transaction.
+CREATE TABLE answers (
+    recording_id BIGINT PRIMARY KEY,
+    model VARCHAR NOT NULL,  -- NAME@VERSION
+    label VARCHAR,
+    severity VARCHAR,
+    confidence DOUBLE,
+    applies BOOLEAN NOT NULL,
+    reason VARCHAR NOT NULL,
+    transferable BOOLEAN NOT NULL,
+    verified BOOLEAN NOT NULL,
+    agrees BOOLEAN,
+    raises BOOLEAN NOT NULL,
+    together BOOLEAN NOT NULL,
+    failed BOOLEAN NOT NULL,
+    -- What stands in for the rules' verdict; NULL unless the answer raises it.
+    status VARCHAR,
+    fault VARCHAR,
+    health INTEGER,
+    summary VARCHAR,
+    action VARCHAR
+);
+
+CREATE TABLE jobs (
+    id BIGINT PRIMARY KEY,
+    kind VARCHAR NOT NULL,
+    request VARCHAR NOT NULL,  -- JSON
+    title VARCHAR NOT NULL,
+    state VARCHAR NOT NULL,
+    submitted_by VARCHAR NOT NULL,
+    submitted_at VARCHAR NOT NULL,  -- ISO 8601, like the next two
+    started_at VARCHAR,
+    finished_at VARCHAR,
+    done DOUBLE NOT NULL DEFAULT 0,
+    stage VARCHAR NOT NULL DEFAULT '',
+    losses VARCHAR NOT NULL DEFAULT '{}',  -- JSON: a curve for each stage
+    error VARCHAR,
+    model VARCHAR  -- NAME@VERSION of what it made
+);
+
 -- Derived from the tables above on every write, so that the overview never reads the history.
 CREATE TABLE point_states (
     point_id BIGINT NOT NULL,
@@ -116,3 +179,12 @@ CREATE TABLE point_states (
 """
 
 MIGRATIONS: tuple[str, ...] = (_FIRST,)
+
+RAISED_COLUMNS = ("status", "fault", "health", "summary", "action")
+ANSWER_COLUMNS = ("label", "severity", "confidence", "applies", "reason", "transferable", "verified", "agrees")
+# Verdicts as users see them, for a FROM clause. A stored view would block later ALTERs.
+SHOWN_VERDICTS = f"""(
+    SELECT v.* REPLACE ({", ".join(f"coalesce(a.{name}, v.{name}) AS {name}" for name in RAISED_COLUMNS)}),
+        v.fault AS rules_fault, a.model, {", ".join(f"a.{name} AS model_{name}" for name in ANSWER_COLUMNS)}
+    FROM verdicts v LEFT JOIN answers a ON a.recording_id = v.recording_id
+)"""

@@ -5,13 +5,14 @@ from collections.abc import Collection
 from fdcore.diagnosis.verdict import Status
 from fdcore.store.codec import from_row
 from fdcore.store.records import PointState
+from fdcore.store.schema import SHOWN_VERDICTS
 from fdcore.store.transaction import Transaction, id_list
 
 TREND_LENGTH = 24
 
 
 def rebuild(tx: Transaction, point_ids: Collection[int]) -> None:
-    """Call after any write to these points' recordings, verdicts or revisions.
+    """Call after any write to these points' recordings, verdicts, answers or revisions.
 
     The worst of the readings that could be the latest stands for the point. A reading with no time was taken at some
     moment before its import, so it competes with the latest dated one until a reading is dated after that import.
@@ -28,7 +29,7 @@ def rebuild(tx: Transaction, point_ids: Collection[int]) -> None:
                 r.instant = max(r.instant) OVER point
                     OR r.taken_at IS NOT NULL AND r.instant = max(r.instant) FILTER (r.taken_at IS NOT NULL) OVER point
                     AS latest
-            FROM recordings r JOIN points p ON p.id = r.point_id JOIN verdicts v ON v.recording_id = r.id
+            FROM recordings r JOIN points p ON p.id = r.point_id JOIN {SHOWN_VERDICTS} v ON v.recording_id = r.id
             WHERE r.point_id IN {ids}
             WINDOW point AS (PARTITION BY r.point_id)
         )
@@ -43,7 +44,7 @@ def rebuild(tx: Transaction, point_ids: Collection[int]) -> None:
     )
     verdicts = tx.rows(f"""
         SELECT recording_id, status, fault, health, summary, action, iso_zone, velocity_mm_s
-        FROM verdicts WHERE recording_id IN {id_list(row["recording_id"] for row in rows)}
+        FROM {SHOWN_VERDICTS} WHERE recording_id IN {id_list(row["recording_id"] for row in rows)}
     """)
     by_recording = {verdict["recording_id"]: verdict for verdict in verdicts}
     tx.insert("point_states", [row | by_recording[row["recording_id"]] for row in rows])

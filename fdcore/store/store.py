@@ -1,14 +1,17 @@
-"""A workspace's `data` folder."""
+"""A workspace's `data` and `models` folders."""
 
 from pathlib import Path
 
 from fdcore.store.database import Database
+from fdcore.store.model_files import ModelFiles
 from fdcore.store.waveforms import Waveforms
 
 
 class Store(Database):
-    """The database, with the waveform files beside it."""
+    """The database, in `folder`, with the waveform files beside it and the model files in the folder next door."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
         self.waveforms = Waveforms(folder / "waveforms")
+        self.folder = folder
+        self.model_files = ModelFiles(folder.parent / "models")

@@ -1,6 +1,5 @@
 """Samples, one NPY file per recording, in the number type that the reader gave."""
 
-import os
 import secrets
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from fdcore.errors import StoreError
+from fdcore.store.disk import cannot_write, flush_folder, new_file
 
 
 class Waveforms:
@@ -34,12 +34,10 @@ class Waveforms:
             with ThreadPoolExecutor(8) as pool:
                 list(pool.map(_write, [self.folder / name for name in names], waveforms))
             for folder in (self.folder / shelf, self.folder, self.folder.parent):
-                _flush_folder(folder)
+                flush_folder(folder)
         except OSError as error:
             self.remove(names)
-            raise StoreError(
-                f"Cannot write to {self.folder}: {error}. Check that it can be written and that the disk has room."
-            ) from error
+            raise cannot_write(self.folder, error) from error
         return names
 
     def load(self, name: str) -> np.ndarray:
@@ -58,17 +56,5 @@ class Waveforms:
 
 
 def _write(path: Path, values: np.ndarray) -> None:
-    with path.open("xb") as file:
+    with new_file(path) as file:
         np.save(file, np.ascontiguousarray(values), allow_pickle=False)
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def _flush_folder(folder: Path) -> None:
-    # Windows and some network file systems cannot open or flush a folder.
-    with suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

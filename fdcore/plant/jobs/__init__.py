@@ -1,0 +1,1 @@
+"""Slow work, queued in the store and run by a worker process."""

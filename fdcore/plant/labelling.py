@@ -1,0 +1,102 @@
+"""Labelling stored recordings in bulk, and confirming verdicts."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import TypedDict
+
+import pandas as pd
+
+from fdcore.diagnosis.verdict import Fault
+from fdcore.errors import BadSetting
+from fdcore.plant.facts import clean_text
+from fdcore.plant.labels import label_fields
+from fdcore.plant.verdicts import Verdicts
+from fdcore.store import recordings, selection
+from fdcore.store.selection import Choices, Selection
+from fdcore.store.store import Store
+
+_EVERYTHING = Selection()
+
+
+class LabelEdit(TypedDict, total=False):
+    """Only what is named changes, and None or blank text clears it. Clearing the label clears the severity too."""
+
+    label: str | None
+    severity: str | None
+    condition: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class LabelPage:
+    """`total` counts the recordings on all pages. `rows` is newest first, with NaN or NA for what is not known.
+
+    Columns: `recording_id, machine_id, machine, machine_type, point_id, point, taken_at` (ISO 8601 text), `file,
+    channel, rpm, condition, label, severity, labelled_by, labelled_at, simulated, status, fault, model`, and `model_`
+    before each of `label, severity, confidence, applies, reason, transferable, verified, agrees`.
+    """
+
+    rows: pd.DataFrame
+    total: int
+
+
+class Labels:
+    """`by` defaults to the account that this program runs under."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def choices(self, among: Selection = _EVERYTHING) -> Choices:
+        """The machine types, conditions, labels and severities in use, for filters and pick lists."""
+        with self._store.read() as tx:
+            return selection.choices(tx, among)
+
+    def page(self, among: Selection = _EVERYTHING, *, number: int = 0, size: int = 100) -> LabelPage:
+        """Pages count from 0. The verdicts and answers on the page are brought up to date first."""
+        with self._store.read() as tx:
+            ids, total = selection.ids(tx, among, limit=size, offset=number * size), selection.count(tx, among)
+        Verdicts(self._store).refresh_recordings(ids)
+        with self._store.read() as tx:
+            return LabelPage(selection.table(tx, ids), total)
+
+    def ids(self, among: Selection = _EVERYTHING) -> list[int]:
+        """The recordings on all pages, newest first."""
+        with self._store.read() as tx:
+            return selection.ids(tx, among)
+
+    def edit(self, edits: Mapping[int, LabelEdit], *, by: str | None = None) -> int:
+        """Apply all these edits, by recording id, or none. Returns how many recordings changed.
+
+        A label that stays the same keeps who gave it and when.
+        """
+        relabelled, moved, changed = defaultdict(list), defaultdict(list), set()
+        with self._store.write() as tx:
+            for old in recordings.require(tx, edits):
+                edit = edits[old.id]
+                label = clean_text(edit.get("label", old.label))
+                severity = clean_text(edit.get("severity", None if old.label and not label else old.severity))
+                if (label, severity) != (old.label, old.severity):
+                    relabelled[label, severity].append(old)
+                    changed.add(old.id)
+                if (condition := clean_text(edit.get("condition", old.condition))) != old.condition:
+                    moved[condition].append(old)
+                    changed.add(old.id)
+            for (label, severity), members in relabelled.items():
+                recordings.update(tx, members, label_fields(label, severity, by))
+            for condition, members in moved.items():
+                recordings.update(tx, members, {"condition": condition})
+        return len(changed)
+
+    def confirm(self, recording_ids: Collection[int], *, by: str | None = None) -> int:
+        """A person vouches for the fault that each verdict names, which becomes its label. Refused if one names none.
+
+        To correct a verdict, or to vouch for a model's answer, use `edit`.
+        """
+        Verdicts(self._store).refresh_recordings(recording_ids)
+        with self._store.read() as tx:
+            recordings.require(tx, recording_ids)
+            shown = selection.table(tx, recording_ids)
+        faults = dict(zip(shown["recording_id"].tolist(), shown["fault"], strict=True))
+        if Fault.UNKNOWN in faults.values():
+            raise BadSetting("A verdict that names no cause cannot be confirmed. Choose the label yourself.")
+        return self.edit({recording_id: {"label": fault} for recording_id, fault in faults.items()}, by=by)

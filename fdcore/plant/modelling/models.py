@@ -1,0 +1,85 @@
+"""The workspace's models."""
+
+from contextlib import suppress
+from pathlib import PurePath
+
+from fdcore.errors import BadModel, BadSetting
+from fdcore.learning import model_file
+from fdcore.learning.model import Model
+from fdcore.plant.facts import clean_name, clean_text
+from fdcore.plant.labels import who
+from fdcore.plant.modelling.wording import type_words
+from fdcore.store import activations, models
+from fdcore.store.models import VERSIONED, StoredModel
+from fdcore.store.store import Store
+
+
+def clean_model_name(name: str) -> str:
+    name = clean_name(name, "model")
+    if VERSIONED.fullmatch(name):
+        raise BadSetting(f"A model's name cannot end like {name!r}, because @ and a number mean a version.")
+    return name
+
+
+class Models:
+    """A `ref` is `NAME` for the latest version of a model, or `NAME@2` for its second.
+
+    Only `load` and `add` need a method's libraries.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def all(self) -> list[StoredModel]:
+        """Every version, with its card, newest first."""
+        with self._store.read() as tx:
+            return models.listing(tx)
+
+    def get(self, ref: str) -> StoredModel:
+        with self._store.read() as tx:
+            return models.find(tx, clean_text(ref) or "")
+
+    def earlier(self, ref: str) -> list[StoredModel]:
+        """Older models of the same name or for one of the same machine types, newest first, to compare with.
+
+        Each `card.training.score` says what was held out for it; scores of different tests do not rank models.
+        """
+        model = self.get(ref)
+        types = set(model.card.machine_types)
+        older = (one for one in self.all() if one.id < model.id)
+        return [one for one in older if one.name == model.name or types & set(one.card.machine_types)]
+
+    def load(self, ref: str) -> Model:
+        return self._store.model_files.load(self.get(ref).file)
+
+    def export(self, ref: str) -> tuple[str, bytes]:
+        """A safe file name, and the contents of the `.fdmodel` file."""
+        model = self.get(ref)
+        stem = "".join(letter if letter.isalnum() or letter in "-_" else "_" for letter in model.name[:60])
+        return f"{stem}@{model.version}{model_file.SUFFIX}", self._store.model_files.read(model.file)
+
+    def add(self, data: bytes, *, name: str | None = None, file_name: str = "", by: str | None = None) -> StoredModel:
+        """Import an exported model as the next version of `name`, which defaults to the name in `file_name`.
+
+        Raises `BadModel` for a damaged or foreign file. The same model again under that name adds nothing.
+        """
+        card = model_file.from_bytes(data).card
+        stem = PurePath(file_name).stem
+        name = clean_model_name(name or (match[1] if (match := VERSIONED.fullmatch(stem)) else stem))
+        for same in (one for one in self.all() if one.name == name and one.card == card):
+            with suppress(BadModel):  # a damaged copy is what an import is there to replace
+                if self._store.model_files.read(same.file) == data:
+                    return same
+        file = self._store.model_files.save(data)
+        with self._store.write() as tx:
+            return models.add(tx, name, file, card, who(by))
+
+    def delete(self, ref: str) -> StoredModel:
+        """For good. Refused while the model is active. Models adapted from it go on working."""
+        with self._store.write() as tx:
+            model = models.find(tx, clean_text(ref) or "")
+            if types := [type_words(kind) for kind, active in activations.active(tx).items() if active == model.ref]:
+                raise BadSetting(f"{model.ref} is active for {', '.join(types)}. Deactivate it first.")
+            models.delete(tx, model)
+        self._store.model_files.remove(model.file)
+        return model

@@ -1,0 +1,31 @@
+"""Writing files so that they survive a power cut."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from fdcore.errors import StoreError
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[BinaryIO]:
+    with path.open("xb") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def flush_folder(folder: Path) -> None:
+    # Windows and some network file systems cannot open or flush a folder.
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def cannot_write(folder: Path, error: OSError) -> StoreError:
+    return StoreError(f"Cannot write to {folder}: {error}. Check that it can be written and that the disk has room.")
