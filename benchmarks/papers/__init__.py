@@ -1,0 +1,1 @@
+"""Each published method under its paper's protocol, and on what the papers did not test."""
