@@ -17,6 +17,9 @@ COMMANDS = {
     "demo": ("fdcore.cli.demo", "add or remove the simulated demo plant"),
     "diagnose": ("fdcore.cli.diagnose", "judge recordings, and store nothing"),
     "import": ("fdcore.cli.importing", "store recordings with their verdicts"),
+    "train": ("fdcore.cli.train", "train a model on the stored, labelled recordings"),
+    "adapt": ("fdcore.cli.adapt", "carry a model to a new operating condition"),
+    "models": ("fdcore.cli.models", "list, activate, export and import models"),
     "export": ("fdcore.cli.export", "write a table as CSV on standard output"),
 }
 _HOME_HELP = "the workspace folder (default: FDCORE_HOME, else the checkout, else your data folder)"
@@ -41,14 +44,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     return code
 
 
+def add_home(command: argparse.ArgumentParser) -> None:
+    # With a default of its own, this would wipe out a --home given before the command.
+    command.add_argument("--home", metavar="FOLDER", help=_HOME_HELP, default=argparse.SUPPRESS)
+
+
 def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="fdcore", description="Vibration diagnosis for plant maintenance teams.")
     parser.add_argument("--home", metavar="FOLDER", help=_HOME_HELP)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (module, purpose) in COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
-        # With a default of its own, this would wipe out a --home given before the command.
-        command.add_argument("--home", metavar="FOLDER", help=_HOME_HELP, default=argparse.SUPPRESS)
+        add_home(command)
         if name in words:
             import_module(module).add_arguments(command)
     return parser

@@ -5,22 +5,25 @@ import json
 import math
 
 from fdcore.cli import options, output
-from fdcore.diagnosis.verdict import Status
+from fdcore.diagnosis.verdict import Check, Status
+from fdcore.plant import ModelAnswer, answer_words
 from fdcore.plant.files import Diagnosis, diagnose_manifest, diagnose_paths
 from fdcore.plant.sources import Refusal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_inputs(parser)
+    parser.add_argument("--model", metavar="NAME", help="also ask this model of the workspace; NAME@2 for a version")
+    parser.add_argument("--condition", metavar="TEXT", help="the operating condition, for the model")
     parser.add_argument("--json", action="store_true", help="print one JSON object per line for each channel")
 
 
 def run(args: argparse.Namespace) -> int:
     paths, settings = options.paths_from(args), options.settings_from(args)
     if paths:
-        results = diagnose_paths(paths, settings, home=args.home)
+        results = diagnose_paths(paths, settings, home=args.home, model=args.model)
     else:
-        results = diagnose_manifest(args.manifest, settings, home=args.home)
+        results = diagnose_manifest(args.manifest, settings, home=args.home, model=args.model)
     refused = False
     for result in results:
         if isinstance(result, Refusal):
@@ -55,8 +58,15 @@ def _as_json(diagnosis: Diagnosis) -> str:
             "findings": [vars(finding) for finding in verdict.findings],
             "indicators": {name: _known(value) for name, value in vars(verdict.indicators).items()},
             "notes": diagnosis.notes,
+            **(_model_keys(diagnosis.answer) if diagnosis.answer else {}),
         }
     )
+
+
+def _model_keys(answer: ModelAnswer) -> dict[str, object]:
+    names = ("label", "severity", "confidence", "applies", "verified", "agrees")
+    keys = {f"model_{name}": getattr(answer, name) for name in names}
+    return {"model": answer.model, **keys, "model_reason": answer.reason or None}
 
 
 def _as_text(diagnosis: Diagnosis) -> str:
@@ -75,8 +85,10 @@ def _as_text(diagnosis: Diagnosis) -> str:
         if finding.status is Status.UNKNOWN:
             remedy = "" if finding.action == verdict.action else finding.action
             lines.append(output.paragraph("Not known", f"{finding.text} {remedy}"))
-        else:
+        elif finding.check is not Check.MODEL:
             lines.append(output.paragraph(finding.status.capitalize(), finding.text))
+    if diagnosis.answer:
+        lines.append(output.paragraph("Model", answer_words(diagnosis.answer)))
     lines.append(output.paragraph("Measured", ", ".join(measured)))
     lines.extend(output.paragraph("Note", note) for note in diagnosis.notes)
     return "\n".join(lines) + "\n"

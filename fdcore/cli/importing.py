@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from fdcore.cli import options, output
-from fdcore.plant import Plant, Result, sources
+from fdcore.plant import Plant, Result, answer_words, sources
 from fdcore.readers import read_manifest
 
 
@@ -28,7 +28,8 @@ def run(args: argparse.Namespace) -> int:
         if outcome.machine and outcome.point and outcome.verdict:
             where = output.place(outcome.file, outcome.channel)
             filed = f"{outcome.machine.name}, {outcome.point.name}"
-            print(f"{outcome.result:<9} {where} -> {filed}: {output.headline(outcome.verdict)}")
+            said = f". {answer_words(outcome.answer)}" if outcome.answer else ""
+            print(f"{outcome.result:<9} {where} -> {filed}: {output.headline(outcome.verdict)}{said}")
             notes.tell(where, outcome.notes)
         else:
             output.tell_refusal(outcome.file, outcome.channel, outcome.reason or "")

@@ -3,7 +3,7 @@
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from fdcore.diagnosis.verdict import Fault, Status, Verdict
 
@@ -32,6 +32,12 @@ def headline(verdict: Verdict) -> str:
 def paragraph(label: str, text: str) -> str:
     width = min(max(shutil.get_terminal_size().columns, 60), 110)
     return textwrap.fill(text, width, initial_indent=f"  {label:<10}", subsequent_indent=" " * 12)
+
+
+def table(rows: Sequence[Sequence[object]], indent: str = "") -> str:
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    lines = ("  ".join(str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)) for row in rows)
+    return "\n".join(indent + line.rstrip() for line in lines)
 
 
 def show_progress(done: int, total: int) -> None:

@@ -101,7 +101,7 @@ class ModelAnswer:
     does not apply, and `transferable` that a few labels at this condition would mend that. `verified` is False for a
     class of which it has seen no example at this condition. `agrees` is None when it abstains, or when its words and
     the rules' cannot be compared. `raises` says that it lifted the status to `watch`. `together` marks an answer for
-    the whole acquisition, and `failed` one for which a file could not be read.
+    the whole acquisition, and `failed` one for which the model could not be loaded or run.
     """
 
     model: str

@@ -1,0 +1,143 @@
+"""`fdcore models`."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+from fdcore.cli import add_home, cards, output, waiting
+from fdcore.errors import BadModel, BadSetting
+from fdcore.learning.model_file import LARGEST_BYTES
+from fdcore.plant import Plant, RescoreRequest, type_words
+
+Action = Callable[[Plant, argparse.Namespace], None]
+_TYPE_HELP = '"" stands for the machines that have no type'
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(action=_list)
+    actions = parser.add_subparsers(metavar="ACTION")
+
+    def add(name: str, action: Action, purpose: str, *, of_model: bool = False) -> argparse.ArgumentParser:
+        command = actions.add_parser(name, help=purpose)
+        command.set_defaults(action=action)
+        add_home(command)
+        if of_model:
+            command.add_argument("model", metavar="MODEL", help="NAME for its latest version, or NAME@2")
+        return command
+
+    add("list", _list, "every model, newest first (the default)")
+    add("show", _show, "a model's card", of_model=True)
+    add("activate", _activate, "use a model in verdicts", of_model=True).add_argument(
+        "--machine-type", action="append", default=[], metavar="T", help=f"default: its own types; {_TYPE_HELP}"
+    )
+    for command in (
+        add("deactivate", _deactivate, "leave a machine type to the rules alone"),
+        add("rollback", _roll_back, "undo a machine type's last activation or deactivation"),
+    ):
+        command.add_argument("machine_type", metavar="TYPE", help=_TYPE_HELP)
+    add("history", _history, "who activated what, and when")
+    add("rescore", _rescore, "give the whole history the active models' answers")
+    add("export", _export, "write a model to a .fdmodel file", of_model=True).add_argument(
+        "path", nargs="?", default=".", type=Path, metavar="PATH", help="a new file, or a folder (default: this one)"
+    )
+    importing = add("import", _import, "add a model from a .fdmodel file")
+    importing.add_argument("file", type=Path, metavar="FILE")
+    importing.add_argument("--name", help="default: the name in the file's name")
+    add("delete", _delete, "remove one version of a model for good", of_model=True)
+
+
+def run(args: argparse.Namespace) -> int:
+    plant = Plant(args.home)
+    output.tell(f"Workspace: {plant.home}")
+    args.action(plant, args)
+    return 0
+
+
+def _list(plant: Plant, args: argparse.Namespace) -> None:
+    active = plant.activations.active()
+    rows = [
+        (
+            model.ref,
+            model.card.method,
+            f"{model.added_at:%Y-%m-%d %H:%M}",
+            cards.brief_score(model.card),
+            ", ".join(one.condition for one in model.card.transfers),
+            ", ".join(type_words(kind) for kind, ref in active.items() if ref == model.ref),
+        )
+        for model in plant.models.all()
+    ]
+    header = ("Model", "Method", "Added", "Training score", "Adapted to", "Active for")
+    print(output.table([header, *rows]) if rows else "No models yet. Make one with `fdcore train`.")
+
+
+def _show(plant: Plant, args: argparse.Namespace) -> None:
+    model = plant.models.get(args.model)
+    card = model.card
+    print(cards.heading(model), cards.training(card), sep="\n")
+    for warning in card.training.warnings:
+        print(output.paragraph("Warning", warning))
+    for transfer in card.transfers:
+        print(cards.transfer(card, transfer))
+        for warning in transfer.warnings:
+            print(output.paragraph("Warning", warning))
+    print(output.paragraph("Settings", ", ".join(f"{name}={value}" for name, value in card.settings.items())))
+    print(output.paragraph("Added", f"{model.added_at:%Y-%m-%d %H:%M} by {model.added_by}"))
+
+
+def _activate(plant: Plant, args: argparse.Namespace) -> None:
+    ref = plant.models.get(args.model).ref
+    _tell_change(plant, ref, plant.activations.activate(ref, args.machine_type))
+
+
+def _deactivate(plant: Plant, args: argparse.Namespace) -> None:
+    if args.machine_type not in (active := plant.activations.active()):
+        others = ", ".join(map(type_words, active)) or "none"
+        raise BadSetting(f"No model is active for {type_words(args.machine_type)}. Types that have one: {others}.")
+    plant.activations.deactivate(args.machine_type)
+    _tell_change(plant, None, [args.machine_type])
+
+
+def _roll_back(plant: Plant, args: argparse.Namespace) -> None:
+    _tell_change(plant, plant.activations.roll_back(args.machine_type), [args.machine_type])
+
+
+def _tell_change(plant: Plant, ref: str | None, machine_types: list[str]) -> None:
+    print(f"{ref or 'No model'} is active for {', '.join(map(type_words, machine_types))}.")
+    if ref and (pending := plant.activations.pending()):
+        print(f"{pending:,} stored recordings have no answer yet. `fdcore models rescore` works them all out.")
+
+
+def _history(plant: Plant, args: argparse.Namespace) -> None:
+    rows = [
+        (f"{one.changed_at:%Y-%m-%d %H:%M}", one.changed_by, type_words(one.machine_type), one.change, one.model or "")
+        for one in plant.activations.history()
+    ]
+    print(output.table([("When", "Who", "Machine type", "Change", "Active after it"), *rows]))
+
+
+def _rescore(plant: Plant, args: argparse.Namespace) -> None:
+    waiting.run_job(plant, RescoreRequest())
+    if pending := plant.activations.pending():
+        raise BadModel(
+            f"{pending:,} recordings got no answer. `fdcore export verdicts` gives the cause in model_reason."
+        )
+    print("Every verdict is up to date.")
+
+
+def _export(plant: Plant, args: argparse.Namespace) -> None:
+    name, data = plant.models.export(args.model)
+    path = args.path / name if args.path.is_dir() else args.path
+    if path.exists():
+        raise BadSetting(f"{path} exists already. Remove it, or give another path.")
+    path.write_bytes(data)
+    print(f"Wrote {path}")
+
+
+def _import(plant: Plant, args: argparse.Namespace) -> None:
+    with args.file.open("rb") as file:
+        data = file.read(min(args.file.stat().st_size, LARGEST_BYTES + 1))
+    print(f"Imported {plant.models.add(data, name=args.name, file_name=args.file.name).ref}.")
+
+
+def _delete(plant: Plant, args: argparse.Namespace) -> None:
+    print(f"Deleted {plant.models.delete(args.model).ref}.")

@@ -1,0 +1,43 @@
+"""`fdcore train`."""
+
+import argparse
+
+from fdcore.cli import cards, output, waiting
+from fdcore.learning.methods import METHODS, PRESETS
+from fdcore.plant import Plant, TrainRequest
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("name", metavar="NAME", help="a name that is in use gets its next version")
+    add("--method", choices=list(METHODS), default="auto", help="default: %(default)s")
+    add("--preset", choices=PRESETS, default="quick", help="paper is as published, and slower (default: %(default)s)")
+    add("--machine-type", action="append", default=[], metavar="T", help='repeatable; "" is no type (default: all)')
+    add("--condition", action="append", default=[], metavar="C", help='repeatable; "" is none named (default: all)')
+    add("--with-severity", action="store_true", help="make each severity of a label a class of its own")
+    add("--together", action="store_true", help="take a machine's recordings with the same time as one example")
+    add("--seed", type=int, default=0, metavar="N", help="the same seed and data give the same model")
+
+
+def run(args: argparse.Namespace) -> int:
+    plant = Plant(args.home)
+    output.tell(f"Workspace: {plant.home}")
+    request = TrainRequest(
+        args.name,
+        method=args.method,
+        preset=args.preset,
+        machine_types=tuple(args.machine_type),
+        conditions=tuple(args.condition),
+        with_severity=args.with_severity,
+        together=args.together,
+        seed=args.seed,
+    )
+    warnings = plant.training.review(request).warnings
+    waiting.warn(warnings)
+    model = plant.models.get(waiting.run_job(plant, request).model or "")
+    waiting.warn(model.card.training.warnings, told=warnings)
+    print(cards.heading(model), cards.training(model.card), sep="\n")
+    for earlier in plant.models.earlier(model.ref)[:3]:
+        print(output.paragraph("Earlier", f"{earlier.ref}: {cards.brief_score(earlier.card)}"))
+    print(f'To use it in verdicts: fdcore models activate "{model.ref}"')
+    return 0
