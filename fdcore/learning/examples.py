@@ -111,3 +111,15 @@ def run_numbers(examples: Sequence[Example]) -> np.ndarray:
             number += time_s - previous_s > RUN_GAP.total_seconds()
             runs[index], previous_s = number, time_s
     return runs
+
+
+def later_acquisitions(examples: Sequence[Example], share: float) -> np.ndarray:
+    """A mask of each class's acquisitions after the first `share` of them. Undated ones count in the order given."""
+    moments = [
+        (one.taken_at.timestamp() if one.taken_at else index, one.specimen) for index, one in enumerate(examples)
+    ]
+    later = set()
+    for label in classes_of(examples):
+        own = sorted({moment for moment, one in zip(moments, examples, strict=True) if one.label == label})
+        later |= set(own[max(1, int(share * len(own))) :])
+    return np.array([moment in later for moment in moments])

@@ -14,7 +14,7 @@ from fdcore.learning.card import Card, Scope, Training
 from fdcore.learning.classifier import Classifier
 from fdcore.learning.contract import Contract
 from fdcore.learning.dataset import Dataset, feature_map, read_dataset
-from fdcore.learning.examples import UNLABELLED, Example, classes_of
+from fdcore.learning.examples import UNLABELLED, Example, classes_of, later_acquisitions
 from fdcore.learning.methods import Method, find_method
 from fdcore.learning.model import Expert, Model
 from fdcore.learning.progress import SILENT, Progress
@@ -133,14 +133,7 @@ def _test(
     )
     tests = plan.tests[:folds]
     if not tests:
-        halves = [one.part(0, LATER_FROM) for one in data.examples]
-        halves += [one.part(LATER_FROM, 1) for one in data.examples if one.label]
-        data = read_dataset(new(), halves, windows=entry.windows[preset], progress=SILENT)
-        tests = [np.array([one.span[0] > 0 for one in data.examples])]
-        if not tests[0].any() or len(set(data.origins.y[~tests[0]].tolist()) - {UNLABELLED}) < len(new().classes):
-            raise NotEnoughData(
-                "The recordings are too short to hold a part out for testing. Add longer ones, or more."
-            )
+        data, tests = _later_parts(new(), data, entry.windows[preset])
     index, probabilities = [], []
     for fold, test in enumerate(tests):
         part = progress.part(fold / len(tests), (fold + 1) / len(tests), f"Test {fold + 1} of {len(tests)}")
@@ -150,6 +143,21 @@ def _test(
         index.append(np.unique(held.example))
         probabilities.append(mean_by_example(classifier.predict_proba(held.x), held.example))
     return _Tested(plan.held_out, data, np.concatenate(index), np.concatenate(probabilities))
+
+
+def _later_parts(blank: Classifier, data: Dataset, windows: int) -> tuple[Dataset, list[np.ndarray]]:
+    """Test on the end of each recording or, where that is too short for a window, on each class's last recordings."""
+    window_s = blank.contract.window / blank.contract.rate_hz
+    if np.median([one.duration_s for one in data.examples]) * (1 - LATER_FROM) >= window_s:
+        parts = [replace(one.part(0, LATER_FROM), key=0) for one in data.examples]
+        parts += [replace(one.part(LATER_FROM, 1), key=1) for one in data.examples if one.label]
+        data = read_dataset(blank, parts, windows=windows, progress=SILENT)
+        test = np.array([one.key == 1 for one in data.examples])
+    else:
+        test = later_acquisitions(data.examples, LATER_FROM)
+    if not test.any() or len(set(data.origins.y[~test].tolist()) - {UNLABELLED}) < len(blank.classes):
+        raise NotEnoughData("The recordings are too short to hold a part out for testing. Add longer ones, or more.")
+    return data, [test]
 
 
 def _rules_score(tested: _Tested) -> float | None:

@@ -11,7 +11,7 @@ from fdcore.errors import NotEnoughData
 from fdcore.learning.card import MapPoint, Scope, Transfer
 from fdcore.learning.classifier import Adaptation
 from fdcore.learning.dataset import Dataset, feature_map, read_dataset
-from fdcore.learning.examples import Example, Label
+from fdcore.learning.examples import Example, Label, later_acquisitions
 from fdcore.learning.model import Expert, Model
 from fdcore.learning.progress import SILENT, Progress
 from fdcore.learning.scores import Calibration, Score, balanced_accuracy, score
@@ -165,16 +165,18 @@ def _adapted(source: Expert, data: Dataset, chosen: np.ndarray, how: Adaptation,
 def _try(
     model: Model, source: Expert, data: Dataset, candidates: Sequence[Adaptation], progress: Progress
 ) -> _Trial | None:
-    """Leave out whole runs if every class has two, else the first or second half of each recording."""
+    """Leave out whole runs if every class has two, else half of its recordings, else half of each recording."""
     held_out, tests = HeldOut.RECORDINGS, group_folds(data.origins.y, data.origins.run, 2)
     runs = np.unique(data.origins.run).size
     if not tests:
-        halves = [replace(one.part(half / 2, (half + 1) / 2), key=half) for half in (0, 1) for one in data.examples]
-        try:
-            data = _read(model, halves, SILENT)
-        except NotEnoughData:
-            return None
-        later = np.array([one.key == 1 for one in data.examples])
+        later = later_acquisitions(data.examples, 0.5)
+        if set(data.origins.y[later].tolist()) != set(data.origins.y.tolist()):
+            halves = [replace(one.part(half / 2, (half + 1) / 2), key=half) for half in (0, 1) for one in data.examples]
+            try:
+                data = _read(model, halves, SILENT)
+            except NotEnoughData:
+                return None
+            later = np.array([one.key == 1 for one in data.examples])
         held_out, tests = HeldOut.LATER_PARTS, [later, ~later]
         if any(set(data.origins.y[test].tolist()) != set(data.origins.y.tolist()) for test in tests):
             return None
@@ -197,7 +199,7 @@ def _doubts(classes: Sequence[Label], counts: np.ndarray, before: Score | None, 
         doubts.append("The samples are too few and too short to leave any out, so the result could not be checked.")
     elif after.held_out is HeldOut.LATER_PARTS:
         doubts.append(
-            "The labels are too few to judge by: the check used other parts of the same recordings, which flatters the "
+            "The labels are too few to judge by: the check used other parts of the same runs, which flatters the "
             f"result. Label {_FEW_RUNS} recordings of each class, taken at least an hour apart."
         )
     if before and after and after.balanced_accuracy < before.balanced_accuracy:

@@ -184,3 +184,13 @@ def test_a_model_from_a_newer_version_is_refused(monkeypatch):
     monkeypatch.setattr(model_file, "FORMAT", 0)
     with pytest.raises(BadModel, match="newer fdcore"):
         model_file.from_bytes(SAVED)
+
+
+def test_one_run_of_very_short_recordings_is_tested_on_its_last_ones():
+    short = [
+        replace(one.part(minute / 60, (minute + 1) / 60), taken_at=one.taken_at + timedelta(minutes=minute))
+        for one in one_of_each()
+        for minute in range(6)
+    ]
+    score = train(short).card.training.score
+    assert (score.held_out, score.examples) == ("later parts", 6)

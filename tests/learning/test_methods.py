@@ -15,7 +15,7 @@ from fdcore.learning.training import train
 from fdcore.learning.transfer import adapt
 from tests.learning.plant import FAULTS, example, one_of_each
 
-SMALL = {"auto": {}, "resconv": {}}
+SMALL = {"auto": {}, "kself": {}, "resconv": {}}
 pytestmark = pytest.mark.parametrize("method", METHODS)
 
 

@@ -41,6 +41,14 @@ METHODS = {
         windows={"quick": 2000, "paper": 4000},
         uses_unlabelled=True,
     ),
+    "kself": Method(
+        "Kernel SELF",
+        "For rotor and gear faults heard at several points at once, when only some recordings are labelled.",
+        "kself:KselfClassifier",
+        folds={"quick": 5, "paper": 3},
+        windows={"quick": 1500, "paper": 2000},
+        uses_unlabelled=True,
+    ),
 }
 
 
