@@ -101,8 +101,12 @@ class KselfClassifier(HeadClassifier):
 
     def _projection(self, width: float) -> LocalFisher:
         settings = self.settings
-                return LocalFisher(
-            len(self.classes) - 1, beta=settings.beta, kernel="gaussian" if settings.kernel else None, width=width, neighbour=settings.neighbour
+        return LocalFisher(
+            len(self.classes) - 1,
+            beta=settings.beta,
+            kernel="gaussian" if settings.kernel else None,
+            width=width,
+            neighbour=settings.neighbour,
         )
 
     def _knn(self, features: np.ndarray, y: np.ndarray) -> KNeighborsClassifier:
