@@ -15,7 +15,13 @@ from fdcore.learning.training import train
 from fdcore.learning.transfer import adapt
 from tests.learning.plant import FAULTS, example, one_of_each
 
-SMALL = {"auto": {}, "kself": {}, "resconv": {}}
+SMALL = {
+    "snn-svm": {"steps": 60, "widths": (8, 16), "fireflies": 4, "iterations": 2},
+    "auto": {},
+    "kself": {},
+    "resconv": {},
+    "lsvae": {"steps": 150, "tree_windows": 30, "random_trials": 2, "guided_trials": 1},
+}
 pytestmark = pytest.mark.parametrize("method", METHODS)
 
 

@@ -49,6 +49,21 @@ METHODS = {
         windows={"quick": 1500, "paper": 2000},
         uses_unlabelled=True,
     ),
+    "snn-svm": Method(
+        "Spectrogram network with SVM",
+        "For faults that knock or ring, on the machines that it learned from, when every recording is labelled.",
+        "snn_svm:SnnSvmClassifier",
+        folds={"quick": 3, "paper": 1},
+        windows={"quick": 2000, "paper": 2000},
+    ),
+    "lsvae": Method(
+        "Variational autoencoder with LightGBM",
+        "For a few labelled recordings of machines at a steady speed; it also learns from unlabelled ones.",
+        "lsvae:LsvaeClassifier",
+        folds={"quick": 3, "paper": 1},
+        windows={"quick": 2000, "paper": 1200},
+        uses_unlabelled=True,
+    ),
 }
 
 

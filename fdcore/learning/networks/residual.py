@@ -89,7 +89,7 @@ class Autoencoder(nn.Module):
         self.blocks = nn.ModuleList(Block(a, b, activation, residual=residual) for a, b in pairwise(WIDTHS[::-1]))
         self.output = WideConv(WIDTHS[0], n_channels, upsample=POOLS[0])
         self.activation = ACTIVATIONS[activation]()
-        _lecun_normal(self.blocks, self.output)
+        lecun_normal(self.blocks, self.output)
 
     def forward(self, x: Tensor) -> Tensor:
         *levels, y = self.encoder(x)
@@ -121,11 +121,11 @@ def classifier_network(features: Features, n_classes: int, activation: str, drop
     # Alpha dropout keeps the mean and variance that SELU relies on.
     dropping = nn.AlphaDropout(dropout) if activation == "selu" else nn.Dropout(dropout)
     network = Network(features, nn.Sequential(dropping, nn.Linear(_DENSE, n_classes)))
-    _lecun_normal(network)
+    lecun_normal(network)
     return network
 
 
-def _lecun_normal(*modules: nn.Module) -> None:
+def lecun_normal(*modules: nn.Module) -> None:
     for name, values in (named for module in modules for named in module.named_parameters()):
         if name.endswith("bias"):
             nn.init.zeros_(values)
