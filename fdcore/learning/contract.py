@@ -53,6 +53,11 @@ class Contract:
     def n_channels(self) -> int:
         return max(1, len(self.points))
 
+    @property
+    def usable_bins(self) -> int:
+        """Of a window's spectrum. Above the usable band, a mix of rates has left nothing."""
+        return int((USABLE_BAND if self.mixed_rates else 0.5) * self.window)
+
     def conform(self, signals: Sequence[Signal]) -> np.ndarray:
         """Shape (n_channels, n_samples) in float32: unbroken, centred, at this rate and in SI units."""
         channels = [self._conform(signal) for signal in signals]

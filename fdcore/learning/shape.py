@@ -31,6 +31,14 @@ def decibels(power: np.ndarray) -> np.ndarray:
     return (10 * np.log10(power + 1e-9 * power.max(axis=-1, keepdims=True) + 1e-60)).astype(np.float32)
 
 
+def log_spectrum(windows: np.ndarray, n_bands: int, *, top_bin: int) -> np.ndarray:
+    """Levels in dB of equal bands up to `top_bin`. Shape (..., length) in, (..., n_bands) out."""
+    centred = windows - windows.mean(axis=-1, keepdims=True)
+    power = squared_magnitude(fft.rfft(centred * hann(windows.shape[-1]))).astype(float)
+    edges = np.linspace(1, top_bin + 1, n_bands + 1).astype(int)
+    return decibels(np.add.reduceat(power[..., : edges[-1]], edges[:-1], axis=-1) / np.diff(edges))
+
+
 def signature(samples: np.ndarray, window: int) -> np.ndarray:
     """How a recording sounds, in dB, whatever the method. Shape (n_channels, n_samples) in, one row out."""
     windows = cut_windows(samples, min(window, _SIGNATURE_WINDOW), most=128)

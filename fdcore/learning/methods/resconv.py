@@ -6,21 +6,19 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
-from scipy import fft
 from torch import Tensor
 from torch.nn.functional import mse_loss
 
 from fdcore.errors import BadSetting
 from fdcore.learning.classifier import Curve
-from fdcore.learning.contract import USABLE_BAND, Contract, cut_windows, window_for_turns
+from fdcore.learning.contract import Contract, cut_windows, window_for_turns
 from fdcore.learning.examples import Example
 from fdcore.learning.networks.base import Network, NetworkClassifier, NetworkSettings
 from fdcore.learning.networks.loop import Schedule, optimise, shuffled
 from fdcore.learning.networks.residual import ACTIVATIONS, STRIDE, Autoencoder, Features, classifier_network
 from fdcore.learning.progress import Progress
-from fdcore.learning.shape import decibels
+from fdcore.learning.shape import log_spectrum
 from fdcore.learning.windows import Windows
-from fdcore.signals.spectrum import hann, squared_magnitude
 
 
 @dataclass(frozen=True)
@@ -85,22 +83,14 @@ class ResConvClassifier(NetworkClassifier):
         return replace(contract, window=max(window, 4 * STRIDE))
 
     @property
-    def _usable_bins(self) -> int:
-        """Of a window's spectrum. Above the usable band, a mix of rates has left nothing."""
-        return int((USABLE_BAND if self.contract.mixed_rates else 0.5) * self.contract.window)
-
-    @property
     def _length(self) -> int:
-        return min(self.settings.bins, self._usable_bins // STRIDE * STRIDE) or self.contract.window
+        return min(self.settings.bins, self.contract.usable_bins // STRIDE * STRIDE) or self.contract.window
 
     def inputs(self, samples: np.ndarray, example: Example, *, most: int) -> np.ndarray:
         windows = cut_windows(samples, self.contract.window, most=most, overlap=0.75 if self.settings.bins else 0.5)
-        windows = windows - windows.mean(axis=-1, keepdims=True)
         if not self.settings.bins:
-            return windows
-        power = squared_magnitude(fft.rfft(windows * hann(self.contract.window))).astype(float)
-        edges = np.linspace(1, self._usable_bins + 1, self._length + 1).astype(int)
-        return decibels(np.add.reduceat(power[..., : edges[-1]], edges[:-1], axis=-1) / np.diff(edges))
+            return windows - windows.mean(axis=-1, keepdims=True)
+        return log_spectrum(windows, self._length, top_bin=self.contract.usable_bins)
 
     def build(self) -> Network:
         settings = self.settings

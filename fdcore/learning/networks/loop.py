@@ -40,10 +40,12 @@ def optimise(
     progress: Progress,
     *,
     validation_loss: Callable[[], float] | None = None,
+    after_epoch: Callable[[int], None] | None = None,
 ) -> tuple[float, ...]:
     """Minimise `loss_of(rows)` with Adam, and return each epoch's mean loss. Call it inside `seeded`.
 
     The network is left in evaluation mode, and given `validation_loss`, with the weights of its best epoch.
+    `after_epoch` is told how many epochs are done.
     """
     optimiser = torch.optim.AdamW(
         network.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
@@ -69,6 +71,8 @@ def optimise(
             raise BadSetting("Training diverged. Check the recordings for extreme values, or lower the learning rate.")
         curve.append(total / per_epoch)
         progress((epoch + 1) / epochs, curve[-1])
+        if after_epoch:
+            after_epoch(epoch + 1)
         if validation_loss:
             network.eval()
             with torch.no_grad():
