@@ -15,12 +15,20 @@ def main() -> None:
     st.logo(paths.PARTS / "logo.svg", size="large")
     st.html(paths.PARTS / "style.css")
     page = st.navigation(
-        [
-            st.Page(paths.OVERVIEW, title="Health overview", icon=":material/monitor_heart:", default=True),
-            st.Page(paths.MACHINE, title="Machine", icon=":material/troubleshoot:"),
-            st.Page(paths.UPLOAD, title="Upload", icon=":material/upload:"),
-            st.Page(paths.MACHINES, title="Machines", icon=":material/settings:"),
-        ],
+        {
+            "": [
+                st.Page(paths.OVERVIEW, title="Health overview", icon=":material/monitor_heart:", default=True),
+                st.Page(paths.MACHINE, title="Machine", icon=":material/troubleshoot:"),
+                st.Page(paths.UPLOAD, title="Upload", icon=":material/upload:"),
+                st.Page(paths.MACHINES, title="Machines", icon=":material/settings:"),
+            ],
+            "Learning": [
+                st.Page(paths.LABELS, title="Labels", icon=":material/label:"),
+                st.Page(paths.TRAINING, title="Model training", icon=":material/model_training:"),
+                st.Page(paths.TRANSFER, title="Transfer", icon=":material/move_up:"),
+                st.Page(paths.MODELS, title="Models", icon=":material/deployed_code:"),
+            ],
+        },
         position="top",
     )
     show_confirmation()

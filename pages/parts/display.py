@@ -1,7 +1,7 @@
 """Containers and charts as every page shows them."""
 
-from collections.abc import Callable
-from typing import Literal
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -10,6 +10,8 @@ from streamlit.delta_generator import DeltaGenerator
 from pages.parts import paths
 from pages.parts.text import plain
 
+# Two charts side by side on a laptop, and one above the other on a tablet.
+CHART_GRID: dict[str, Any] = {"min_column_width": 440}
 _CHART_CONFIG = {"displaylogo": False, "modeBarButtons": [["zoom2d", "pan2d", "resetScale2d", "toImage"]]}
 
 
@@ -31,6 +33,12 @@ def show_chart(figure: go.Figure, *, key: str, alt: str, on_click: Callable[[], 
     st.plotly_chart(
         figure, key=key, alt=alt, config=_CHART_CONFIG, on_select=on_click or "ignore", selection_mode="points"
     )
+
+
+def show_warnings(warnings: Sequence[str]) -> None:
+    if warnings:
+        bullet = "- " * (len(warnings) > 1)
+        st.warning("\n".join(bullet + plain(warning) for warning in warnings), icon=":material/warning:")
 
 
 def table_height(rows: int, *, most: int = 8) -> int | Literal["content"]:

@@ -7,7 +7,8 @@ from html import escape
 from fdcore.charts.sparkline import sparkline_svg
 from fdcore.charts.style import LOOKS
 from fdcore.diagnosis.verdict import Fault, Finding, Status, Verdict
-from fdcore.plant import MachineHealth, Outcome, Result
+from fdcore.learning.examples import Label
+from fdcore.plant import MachineHealth, ModelAnswer, Outcome, Result, answer_words
 from pages.parts.text import count, joined
 
 
@@ -27,7 +28,7 @@ def _badge(status: Status) -> str:
     return f'<div><span class="fd-status">{_icon(LOOKS[status].icon)}{LOOKS[status].word}</span></div>'
 
 
-def _cell(title: str, *details: str) -> str:
+def titled(title: str, *details: str) -> str:
     return f"<div><strong>{escape(title)}</strong>{''.join(_muted(detail) for detail in details if detail)}</div>"
 
 
@@ -58,8 +59,8 @@ def machine_row(health: MachineHealth) -> str:
         "fd-row fd-machine",
         health.status,
         _badge(health.status),
-        _cell(machine.name, joined(machine.simulated and "Simulated", machine.machine_type)),
-        _cell(headline(health), joined(where, health.summary)),
+        titled(machine.name, joined(machine.simulated and "Simulated", machine.machine_type)),
+        titled(headline(health), joined(where, health.summary)),
         _score(health.health),
         f"<div>{trend}</div>",
         f"<div>{when}{_muted(count(health.readings, 'reading'))}</div>",
@@ -82,16 +83,18 @@ def outcome_row(outcome: Outcome) -> str:
     if not (outcome.verdict and outcome.machine and outcome.point):
         badge = f'<div><span class="fd-status">{_icon("block")}Refused</span></div>'
         return _box(
-            "fd-row fd-outcome", Status.UNKNOWN, badge, _cell(origin), _cell("Not stored", outcome.reason or "")
+            "fd-row fd-outcome", Status.UNKNOWN, badge, titled(origin), titled("Not stored", outcome.reason or "")
         )
     verdict = outcome.verdict
     again = "Already stored at this point, so nothing was added." if outcome.result is Result.DUPLICATE else ""
+    answer = outcome.answer
+    model = f'<div class="fd-model">{_tags(answer)}Model {escape(answer_words(answer))}</div>' if answer else ""
     return _box(
         "fd-row fd-outcome",
         verdict.status,
         _badge(verdict.status),
-        _cell(joined(outcome.machine.name, outcome.point.name), origin),
-        _cell(headline(verdict), again, verdict.summary, verdict.action, *outcome.notes),
+        titled(joined(outcome.machine.name, outcome.point.name), origin),
+        f"<div>{titled(headline(verdict), again, verdict.summary, verdict.action, *outcome.notes)}{model}</div>",
         _icon("chevron_right"),
     )
 
@@ -107,6 +110,33 @@ def verdict_banner(verdict: Verdict | MachineHealth, context: str) -> str:
         f"<div>{title}<p>{escape(verdict.summary)}</p>{action}</div>",
         f'<div class="fd-score">{_score(verdict.health)}{_muted("health, of 100")}</div>',
     )
+
+
+def opinions(rules: Verdict, answer: ModelAnswer) -> str:
+    """The rules' verdict and the model's answer, side by side."""
+    said = str(Label(answer.label, answer.severity)) if answer.label and answer.applies else "No answer"
+    return (
+        f'<div class="fd-opinions"><div>{_muted("The rules")}{titled(headline(rules), rules.summary)}</div>'
+        f'<div class="fd-model">{_muted("The model")}<strong>{escape(said)}</strong> {_tags(answer)}'
+        f"{_muted(answer_words(answer))}</div></div>"
+    )
+
+
+def _tags(answer: ModelAnswer) -> str:
+    tags = (
+        (not answer.applies, Status.UNKNOWN, "help", "Abstains"),
+        (answer.applies and not answer.verified, Status.UNKNOWN, "help", "Unverified"),
+        (answer.agrees is False, Status.WATCH, "call_split", "Disagrees"),
+        (answer.agrees, Status.UNKNOWN, "check", "Agrees"),
+    )
+    return "".join(
+        _box("fd-status", status, _icon(icon), word) + " " for applies, status, icon, word in tags if applies
+    )
+
+
+def fact_list(facts: Iterable[tuple[str, str]]) -> str:
+    cells = (f"{_muted(name)}<div>{escape(value)}</div>" for name, value in facts)
+    return f'<div class="fd-facts">{"".join(cells)}</div>'
 
 
 def finding_list(findings: Iterable[Finding]) -> str:

@@ -10,7 +10,9 @@ from fdcore.diagnosis.verdict import Check, Status
 from fdcore.plant import Plant, Reading, to_plant_time
 from fdcore.signals.signal import Signal
 from pages.parts import markup, paths
+from pages.parts.answer import show_answer
 from pages.parts.display import panel, show_chart
+from pages.parts.label_fields import review_verdict
 from pages.parts.state import link_to
 from pages.parts.text import figure, joined, moment, plain
 
@@ -27,6 +29,9 @@ def show_reading(plant: Plant, reading: Reading, *, with_verdict: bool) -> None:
     if with_verdict:
         when = moment(to_plant_time(recording.taken_at)) if recording.taken_at else "time not known"
         st.html(markup.verdict_banner(reading.verdict, joined(reading.point.name, when)))
+    with panel("review"):
+        show_answer(reading)
+        review_verdict(plant, reading)
     _show_findings(reading)
     _show_charts(reading, *_load(plant, reading, repr((plant.home, recording, reading.setup))))
 
@@ -53,7 +58,6 @@ def _show_findings(reading: Reading) -> None:
             recording.unit if recording.scale == 1 else f"values × {recording.scale:g} in {recording.unit}",
             f"{recording.rpm:,.0f} rpm given" if recording.rpm else "no speed given",
             recording.condition,
-            recording.label and f"labelled {recording.label}",
             *recording.notes,
         )
         query = link_to(reading.machine.id, reading.point.id, recording.id)

@@ -26,10 +26,14 @@ def open_plant() -> Plant:
     return _plant_at(find_home())
 
 
+def id_in_url(name: str) -> int | None:
+    text = st.query_params.get(name, "")
+    return int(text) if text.isdecimal() and len(text) < 19 else None
+
+
 def selected(name: str, among: Collection[int]) -> int | None:
     """The id that the URL gives for `name`, if it is one of these."""
-    text = st.query_params.get(name, "")
-    return int(text) if text.isdecimal() and len(text) < 19 and int(text) in among else None
+    return asked if (asked := id_in_url(name)) in among else None
 
 
 def select(name: str, chosen: int | str | None) -> None:

@@ -14,22 +14,31 @@ from fdcore.readers import parse_time, resolve
 from fdcore.signals.units import UNITS
 from pages.parts import fields
 from pages.parts.display import table_height
+from pages.parts.label_fields import label_field, severity_field
 from pages.parts.text import joined
 from pages.parts.upload_places import Placed
 
 JUST_NOW, ONE_TIME, OWN_TIMES, UNKNOWN_TIME = "Just now", "At this time", "Each at its own time", "Not known"
 _EMPTY_MEANS = {"rate_hz": "Needed", "unit": "Needed", "scale": "Optional", "rpm": "Not known", "condition": "Optional"}
-_TYPES = {"rate_hz": float, "scale": float, "rpm": float, "unit": "str", "condition": "str", "taken_at": "str"}
+_TEXTS = ("unit", "condition", "taken_at", "label", "severity")
+_TYPES: dict[str, Any] = dict.fromkeys(("rate_hz", "scale", "rpm"), float) | dict.fromkeys(_TEXTS, "str")
 
 
-def ask_settings(placed: Sequence[Placed], *, key: str) -> Callable[[], list[Upload]]:
+def ask_settings(
+    placed: Sequence[Placed], offered: Settings, labels: Sequence[str], severities: Sequence[str], *, key: str
+) -> Callable[[], list[Upload]]:
     """Returns a function that gives the uploads, or raises `BadSetting` with what is still needed."""
     rows = [_known(one) for one in placed]
+    if offered.condition:
+        placed = [_at_condition(one, offered.condition) for one in placed]
+        for row in rows:
+            row["condition"] = row["condition"] or offered.condition
     with st.grid(len(_EMPTY_MEANS), min_column_width=150):
         remembered = [_ask(name, placed, rows, key=key) for name in _EMPTY_MEANS]
     if any(remembered):
         st.caption(":material/history: Filled in from the last upload to the same point. Check that it still holds.")
     when = _ask_time(placed, rows, key=key)
+    _ask_label(rows, offered.label, labels, severities, key=key)
     if rows:
         rows = _edit(placed, rows, key=key)
 
@@ -48,6 +57,25 @@ def _known(one: Placed) -> dict[str, Any]:
     known = one.dropped.known
     row = {name: getattr(known, name) for name in _TYPES}
     return row | {"unit": known.unit and known.unit.name, "taken_at": known.taken_at and str(known.taken_at)}
+
+
+def _at_condition(one: Placed, condition: str) -> Placed:
+    """The speed remembered from another condition would be wrong here."""
+    same = one.remembered.condition == condition
+    return one if same else replace(one, remembered=replace(one.remembered, rpm=None))
+
+
+def _ask_label(
+    rows: list[dict[str, Any]], offered: str | None, labels: Sequence[str], severities: Sequence[str], *, key: str
+) -> None:
+    """Never remembered: last month's label says nothing about today."""
+    if not (unlabelled := [row for row in rows if row["label"] is None]):
+        return
+    with st.grid(len(_EMPTY_MEANS), min_column_width=150):
+        label = label_field(labels, offered, key=f"{key}-label-{offered}", placeholder="Optional")
+        severity = severity_field(severities, None, key=f"{key}-severity") if label else None
+    for row in unlabelled:
+        row.update(label=label, severity=row["severity"] or severity)
 
 
 def _ask(name: str, placed: Sequence[Placed], rows: list[dict[str, Any]], *, key: str) -> bool:
@@ -107,6 +135,7 @@ def _edit(placed: Sequence[Placed], rows: list[dict[str, Any]], *, key: str) -> 
     table.insert(0, "File", [file for file, _ in origins])
     table.insert(1, "Point", [joined(one.machine, one.point) for one in placed])
     labels = {name: label for name, (label, _) in fields.RECORDING_FIELDS.items()}
+    labels |= {"label": "Label", "severity": "Severity"}
     edited = st.data_editor(
         table,
         # Edits are kept by row number, so they must not outlive the list of rows.
@@ -118,7 +147,7 @@ def _edit(placed: Sequence[Placed], rows: list[dict[str, Any]], *, key: str) -> 
         column_order=["File", "Point", "taken_at", *labels],
         column_config={
             **labels,
-            "Point": st.column_config.TextColumn(width=260),
+            "Point": st.column_config.TextColumn(width=200),
             "unit": st.column_config.SelectboxColumn(labels["unit"], options=list(UNITS)),
             "taken_at": st.column_config.TextColumn("Time", width=160),
         },

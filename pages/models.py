@@ -1,0 +1,116 @@
+"""Models: which are in use, and every version with its card."""
+
+import streamlit as st
+
+from fdcore.plant import Plant, StoredModel, to_plant_time
+from pages.parts import jobs, paths
+from pages.parts.activation import offer_activation, show_active
+from pages.parts.display import panel, sure_to_delete, table_height
+from pages.parts.model_card import show_card
+from pages.parts.model_words import method_words, types_words
+from pages.parts.state import confirm, open_plant
+from pages.parts.text import explain_errors, moment
+from pages.parts.training_result import show_training_detail, show_training_score
+from pages.parts.transfer_result import show_transfer_detail, show_transfer_score
+from pages.parts.url_fields import url_choice
+
+
+def show_page(plant: Plant) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title("Models", anchor=False, width="stretch")
+        offer_import(plant)
+    jobs.show_queue(plant)
+    if not (models := {model.ref: model for model in plant.models.all()}):
+        st.markdown("There are no models yet, so the rules alone give the verdicts. Train one, or import a model file.")
+        st.page_link(paths.TRAINING, label="Train a model", icon=":material/model_training:")
+        return
+    show_active(plant)
+    active = plant.activations.active()
+    list_versions(list(models.values()), active)
+    if st.query_params.get("model") not in (None, *models):
+        st.warning("The model in that link no longer exists.", icon=":material/link_off:")
+    with panel("model"):
+        with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+            model = models[url_choice("model", "Model", {ref: ref for ref in models}, next(iter(models)))]
+            offer_export(plant, model)
+            deleting = sure_to_delete(model.ref, key=f"model-{model.id}")
+        if deleting:
+            with explain_errors():
+                plant.models.delete(model.ref)
+                st.query_params.pop("model", None)
+                confirm(f"Deleted {model.ref}.")
+        offer_activation(plant, model)
+    show_sections(plant, model)
+
+
+def offer_import(plant: Plant) -> None:
+    key = f"import-{st.session_state.setdefault('import-round', 0)}"
+    with st.popover("Import a model", icon=":material/upload:", key=key):
+        file = st.file_uploader("A .fdmodel file that fdcore exported", key=f"{key}-file")
+        name = st.text_input("Name", placeholder="As in the file's name", key=f"{key}-name")
+        if st.button("Import", type="primary", disabled=file is None) and file:
+            with explain_errors():
+                model = plant.models.add(file.getvalue(), name=name.strip() or None, file_name=file.name)
+                st.session_state["import-round"] += 1
+                st.query_params["model"] = model.ref
+                confirm(f"Imported {model.ref}.")
+
+
+def offer_export(plant: Plant, model: StoredModel) -> None:
+    with explain_errors():
+        file_name, data = plant.models.export(model.ref)
+        about = "The file holds pieces of the training recordings, so share it as you would share them."
+        st.download_button("Export", data, file_name, icon=":material/download:", help=about, on_click="ignore")
+
+
+def list_versions(models: list[StoredModel], active: dict[str, str]) -> None:
+    rows = [
+        {
+            "Version": model.ref,
+            "Active for": types_words(name for name, ref in active.items() if ref == model.ref),
+            "Method": method_words(model.card),
+            "Conditions": ", ".join(model.card.conditions),
+            "Score": score_words(model),
+            "Parent": model.card.parent,
+            "Added": moment(to_plant_time(model.added_at)),
+        }
+        for model in models
+    ]
+
+    def open_clicked() -> None:
+        for row, _ in st.session_state["versions"].selection.cells:
+            st.query_params["model"] = models[row].ref
+
+    st.subheader("Versions", anchor=False)
+    height = table_height(len(rows), most=6)
+    st.dataframe(
+        rows, key="versions", height=height, placeholder="", on_select=open_clicked, selection_mode="single-cell"
+    )
+
+
+def score_words(model: StoredModel) -> str:
+    card = model.card
+    score = card.transfers[-1].after if card.transfers else card.training.score
+    if score is None:
+        return "Not checked"
+    partly = bool(card.transfers) and not all(card.transfers[-1].counts)
+    return f"{score.balanced_accuracy:.0%} on {score.held_out.words}" + ", some classes unverified" * partly
+
+
+def show_sections(plant: Plant, model: StoredModel) -> None:
+    names = ["Card", "Training score", *["Last transfer"] * bool(model.card.transfers)]
+    card, training, *transfer = st.tabs(names, key="tab", on_change="rerun", bind="query-params")
+    if training.open:
+        with training:
+            show_training_score(model.card.training)
+            show_training_detail(plant, model)
+    elif transfer and transfer[0].open:
+        with transfer[0]:
+            show_transfer_score(model.card)
+            show_transfer_detail(model.card)
+    else:
+        with card:
+            show_card(model)
+
+
+show_page(open_plant())

@@ -1,0 +1,97 @@
+"""Putting a model to work, and taking it out again."""
+
+import streamlit as st
+
+from fdcore.plant import NOT_SET, JobState, Plant, RescoreRequest, StoredModel, to_plant_time, type_words
+from pages.parts.display import panel, table_height
+from pages.parts.model_words import types_words
+from pages.parts.state import confirm
+from pages.parts.text import count, explain_errors, moment, plain
+
+
+def _machine_types(plant: Plant) -> list[str]:
+    return sorted({machine.machine_type or NOT_SET for machine in plant.machines.all()}, key=str.casefold)
+
+
+def offer_activation(plant: Plant, model: StoredModel) -> None:
+    active = plant.activations.active()
+    serving = [name for name, ref in active.items() if ref == model.ref]
+    if serving:
+        st.success(f"Active for {plain(types_words(serving))}: it answers beside the rules.", icon=":material/check:")
+    others = [name for name in _machine_types(plant) if name not in serving]
+    if not others:
+        if not serving:
+            st.caption("Add a machine, and you can activate this model for its type.")
+        return
+    # A transfer is meant to take over from its parent.
+    meant = [name for name in others if name in model.card.machine_types or active.get(name, "") == model.card.parent]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        chosen = st.multiselect(
+            "Also use it for machine types" if serving else "Use it for machine types",
+            others,
+            meant,
+            format_func=type_words,
+            key=f"activate-{model.id}-{others}",
+            width=460,
+        )
+        pressed = st.button("Activate", type="primary", icon=":material/play_arrow:", disabled=not chosen)
+    if replaced := sorted({active[name] for name in chosen if name in active}):
+        st.caption(f"It takes over from {plain(', '.join(replaced))}. You can roll back on the Models page.")
+    if pressed and chosen:
+        with explain_errors():
+            confirm(f"{model.ref} is active for {types_words(plant.activations.activate(model.ref, chosen))}.")
+
+
+def show_active(plant: Plant) -> None:
+    active, history = plant.activations.active(), plant.activations.history()
+    last_changes = {change.machine_type: change for change in reversed(history)}
+    with panel("active", "In use"):
+        if not history:
+            st.markdown("No model is active, so the rules alone give the verdicts. Activate one below.")
+            return
+        for name in sorted(last_changes, key=str.casefold):
+            # A second click on Roll back must not go back twice, so each change gets new buttons.
+            _show_type(plant, name, active.get(name), key=f"change-{last_changes[name].id}")
+        _offer_rescoring(plant)
+        with st.expander("Who changed what"):
+            rows = [
+                {
+                    "When": moment(to_plant_time(change.changed_at)),
+                    "Who": change.changed_by,
+                    "Machine type": type_words(change.machine_type),
+                    "Change": change.change.capitalize(),
+                    "In use afterwards": change.model or "The rules alone",
+                }
+                for change in history
+            ]
+            st.dataframe(rows, height=table_height(len(rows)))
+
+
+def _show_type(plant: Plant, name: str, ref: str | None, *, key: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.markdown(f"**{plain(type_words(name))}**: {plain(ref or 'the rules alone')}", width="stretch")
+        back = st.button("Roll back", icon=":material/undo:", key=f"{key}-back")
+        off = st.button("Deactivate", icon=":material/pause:", key=f"{key}-off", disabled=ref is None)
+    with explain_errors():
+        if back:
+            confirm(f"{type_words(name)} is back to {plant.activations.roll_back(name) or 'the rules alone'}.")
+        if off:
+            plant.activations.deactivate(name)
+            confirm(f"{type_words(name)} is left to the rules alone.")
+
+
+def _offer_rescoring(plant: Plant) -> None:
+    if not (pending := plant.activations.pending()):
+        return
+    last = next(iter(plant.jobs.recent("rescore", count=1)), None)
+    if last and last.state is JobState.FAILED:
+        st.error(f"The last re-scoring failed. {plain(last.error)}", icon=":material/error:")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(f"The active models have yet to answer for {count(pending, 'stored reading')}.", width="stretch")
+        pressed = st.button(
+            "Re-score the history", icon=":material/history:", disabled=bool(last and not last.finished)
+        )
+    if pressed:
+        with explain_errors():
+            plant.jobs.submit(RescoreRequest())
+            confirm("The history is being re-scored.")

@@ -1,0 +1,106 @@
+"""The labelled samples that a transfer learns from: uploading, labelling and picking them."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from fdcore.learning.examples import Label
+from fdcore.learning.suggestions import Suggestion
+from fdcore.plant import Plant, Result, Selection, Settings, StoredModel
+from pages.parts import markup, paths
+from pages.parts.display import table_height
+from pages.parts.recording_table import TIME_COLUMNS, readable, records
+from pages.parts.state import confirm, link_to
+from pages.parts.text import count, explain_errors, joined, moment, plain
+from pages.parts.upload_flow import take_upload, tally
+
+USUAL_PER_CLASS = 10
+_LISTED_PER_CLASS = 30
+_SUGGESTIONS = 4
+
+
+def upload_samples(plant: Plant, condition: str, label: str | None) -> None:
+    offered = Settings(condition=condition, label=label)
+    if outcomes := take_upload(plant, name=f"samples-{condition}", button="Add these samples", offered=offered):
+        st.caption(f"{tally(outcomes)}.")
+        for outcome in outcomes:
+            if outcome.result is Result.REFUSED:
+                st.html(markup.outcome_row(outcome))
+
+
+@st.cache_data(max_entries=16, ttl=600, show_spinner="Listening to the unlabelled recordings")
+def _suggest(_plant: Plant, ref: str, condition: str, facts: str) -> list[Suggestion]:
+    return _plant.transfer.suggest(ref, condition, _SUGGESTIONS)
+
+
+def label_suggested(plant: Plant, model: StoredModel, condition: str, classes: list[Label]) -> None:
+    unlabelled = plant.labels.ids(replace(plant.transfer.candidates(model.ref, condition), labelled=False))
+    suggestions = _suggest(plant, model.ref, condition, repr((plant.home, unlabelled))) if unlabelled else []
+    if not suggestions:
+        st.caption("No recording at this condition is waiting for a label.")
+        return
+    st.caption(
+        f"Of {count(len(unlabelled), 'unlabelled recording')}, these would teach the model most. "
+        "Label only what you know from an inspection."
+    )
+    page = plant.labels.page(Selection(recording_ids=[one.key for one in suggestions]))
+    rows = {row["recording_id"]: row for row in records(page.rows)}
+    for suggestion in suggestions:
+        if row := rows.get(suggestion.key):
+            _label_one(plant, row, suggestion.stands_for, classes)
+
+
+def _label_one(plant: Plant, row: dict[str, Any], stands_for: int, classes: list[Label]) -> None:
+    shown, key = readable(row), f"suggested-{row['recording_id']}"
+    details = joined(
+        shown["Recorded"] and moment(shown["Recorded"]),
+        row["file"],
+        f"verdict: {shown['Verdict'].lower()}",
+        stands_for > 1 and f"sounds like {count(stands_for - 1, 'other')}",
+    )
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.html(markup.titled(shown["Machine and point"], details), width="stretch")
+        query = link_to(row["machine_id"], row["point_id"], row["recording_id"])
+        st.page_link(paths.MACHINE, label="Evidence", icon=":material/troubleshoot:", query_params=query)
+        if len(classes) == 1:
+            label = classes[0] if st.button(f"Label as {plain(classes[0])}", key=key) else None
+        else:
+            label = st.menu_button("Label as", classes, format_func=plain, key=f"{key}-menu")
+    if label:
+        with explain_errors():
+            plant.labels.edit({row["recording_id"]: {"label": label.name, "severity": label.severity}})
+            confirm(f"Labelled {label}.")
+
+
+def pick_samples(plant: Plant, among: Selection, classes: list[Label]) -> tuple[int, ...]:
+    """The ids of the ticked recordings: at first, the newest of each class."""
+    rows = [
+        row
+        for name, kinds in Counter(label.name for label in classes).items()
+        for row in records(plant.labels.page(replace(among, labels=[name]), size=_LISTED_PER_CLASS * kinds).rows)
+    ]
+    if not rows:
+        return ()
+    seen: Counter[Label] = Counter()
+    table = []
+    for row in rows:
+        label = Label(row["label"], row["severity"])
+        label = label if label in classes else Label(label.name)
+        seen[label] += 1
+        table.append({"Use": seen[label] <= USUAL_PER_CLASS} | readable(row))
+    ids = [row["recording_id"] for row in rows]
+    with st.expander("Choose other samples"):
+        st.caption(f"The newest {USUAL_PER_CLASS} of each class are ticked at first.")
+        edited = st.data_editor(
+            table,
+            # Ticks are kept by row number, so they must not outlive the list of rows.
+            key=f"samples-{hash(tuple(ids))}",
+            placeholder="",
+            height=table_height(len(ids)),
+            disabled=[name for name in table[0] if name != "Use"],
+            column_order=["Use", "Label", "Machine and point", "Recorded", "File", "Labelled by"],
+            column_config=TIME_COLUMNS,
+        )
+    return tuple(recording_id for recording_id, row in zip(ids, edited, strict=True) if row["Use"])

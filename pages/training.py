@@ -1,0 +1,132 @@
+"""Model training: choose the data and a method, watch the job, and judge the result."""
+
+from typing import Any
+
+import streamlit as st
+
+from fdcore.learning.methods import METHODS, PRESETS
+from fdcore.learning.review import Review
+from fdcore.plant import Plant, Selection, StoredModel, TrainRequest
+from pages.parts import jobs, paths
+from pages.parts.activation import offer_activation
+from pages.parts.display import panel, show_warnings, table_height
+from pages.parts.model_words import condition_options, type_options
+from pages.parts.state import open_plant
+from pages.parts.text import count, plain
+from pages.parts.training_result import show_training_detail, show_training_score
+from pages.parts.url_fields import url_choice, url_choices
+
+
+def show_page(plant: Plant) -> None:
+    st.title("Model training", anchor=False)
+    if job := jobs.followed_job(plant, "train"):
+        if model := jobs.show_job(plant, job):
+            show_result(plant, model)
+        return
+    jobs.show_queue(plant)
+    if plant.labels.choices().labels:
+        prepare(plant)
+    else:
+        show_nothing_labelled()
+    jobs.list_finished(plant, "train", "Recent trainings")
+
+
+def show_nothing_labelled() -> None:
+    with panel("empty", ":material/label: Label some recordings first"):
+        st.markdown(
+            "The rules need no training. A model adds your own fault names, and faults that show only as a change in "
+            "how your machines sound. It learns from labelled recordings of at least two states, such as healthy and "
+            "outer race."
+        )
+        st.page_link(paths.LABELS, label="Label stored recordings", icon=":material/label:")
+        st.page_link(paths.UPLOAD, label="Upload recordings with their labels", icon=":material/upload:")
+
+
+def prepare(plant: Plant) -> None:
+    with panel("data", "1. What to learn from"):
+        left, right = st.columns(2)
+        with left:
+            known = type_options(plant.labels.choices(Selection(labelled=True)).machine_types)
+            types = url_choices("type", "Machine types", known, placeholder="All")
+        in_use = plant.labels.choices(Selection(machine_types=types, labelled=True))
+        with right:
+            conditions = url_choices("condition", "Conditions", condition_options(in_use.conditions), placeholder="All")
+        checks = st.container()
+    with panel("method", "2. How to learn"):
+        left, right = st.columns(2)
+        with left.container(gap="xxsmall"):
+            method = url_choice("method", "Method", {key: one.title for key, one in METHODS.items()}, "auto")
+            st.caption(METHODS[method].when)
+        usual = (types or in_use.machine_types)[0] if len(types or in_use.machine_types) == 1 else ""
+        name = right.text_input("Name", usual or "plant", help="The same name again makes its next version.")
+        request = TrainRequest(name, method, machine_types=types, conditions=conditions, **ask_expert_settings())
+    review = plant.training.review(request)
+    with checks:
+        show_review(review)
+    if st.button("Start training", type="primary", icon=":material/model_training:", disabled=bool(review.refusal)):
+        jobs.start(plant, request)
+
+
+def ask_expert_settings() -> dict[str, Any]:
+    with st.expander("More settings"):
+        return {
+            "preset": st.radio(
+                "Preset",
+                PRESETS,
+                captions=("For daily use", "As published, and slower"),
+                horizontal=True,
+                key="preset",
+                bind="query-params",
+            ),
+            "with_severity": st.checkbox("Tell severities apart", key="severities", bind="query-params"),
+            "together": st.checkbox(
+                "Take a machine's points together",
+                key="together",
+                bind="query-params",
+                help="For several sensors recorded at the same time. The model will then always need all of them.",
+            ),
+            "seed": st.number_input(
+                "Seed", 0, 2**31 - 1, key="seed", bind="query-params", width=160, help="The same seed, the same model."
+            ),
+        }
+
+
+def show_review(review: Review) -> None:
+    rows = [
+        {
+            "Class": str(one.label),
+            "Recordings": one.examples,
+            "Machines": one.machines,
+            "Conditions": one.conditions,
+            "Separate runs": one.runs,
+        }
+        for one in review.counts
+    ]
+    if rows:
+        st.dataframe(rows, height=table_height(len(rows)))
+    if review.held_out:
+        unlabelled = f" Besides these there are {count(review.unlabelled, 'unlabelled recording')}."
+        st.caption(
+            f"The model will be tested on **{review.held_out.words}**, the hardest test that these recordings allow."
+            + unlabelled * (review.unlabelled > 1)
+        )
+    show_warnings(review.warnings)
+    if review.refusal:
+        st.error(plain(review.refusal), icon=":material/block:")
+        st.page_link(paths.LABELS, label="Label recordings", icon=":material/label:")
+
+
+def show_result(plant: Plant, model: StoredModel) -> None:
+    with panel("score", plain(model.ref)):
+        show_training_score(model.card.training)
+        offer_activation(plant, model)
+        with st.container(horizontal=True):
+            query = {"model": model.ref}
+            st.page_link(paths.MODELS, label="See its card", icon=":material/description:", query_params=query)
+            st.page_link(
+                paths.TRANSFER, label="Teach it a new condition", icon=":material/move_up:", query_params=query
+            )
+    show_training_detail(plant, model)
+
+
+show_page(open_plant())

@@ -1,0 +1,147 @@
+"""Transfer: teach a model a new load or speed from a few labelled samples."""
+
+import streamlit as st
+
+from fdcore.learning.classifier import Adaptation
+from fdcore.learning.examples import Label
+from fdcore.plant import NOT_SET, AdaptRequest, ConditionSummary, Plant, SampleReview, StoredModel
+from fdcore.plant.facts import clean_text
+from pages.parts import jobs, markup, paths
+from pages.parts.activation import offer_activation
+from pages.parts.display import panel, show_warnings
+from pages.parts.model_words import ADAPTATIONS
+from pages.parts.state import open_plant
+from pages.parts.text import count, joined, plain
+from pages.parts.transfer_result import show_transfer_detail, show_transfer_score
+from pages.parts.transfer_samples import label_suggested, pick_samples, upload_samples
+from pages.parts.url_fields import url_choice
+
+ANY_CLASS, HEALTHY_ONLY = "Samples of several classes", "Only healthy recordings"
+
+
+def show_page(plant: Plant) -> None:
+    st.title("Transfer", anchor=False)
+    if job := jobs.followed_job(plant, "adapt"):
+        if model := jobs.show_job(plant, job):
+            show_result(plant, model)
+        return
+    st.markdown(
+        "A machine sounds different at another load or speed. Teach a model the new condition with 1 to 10 labelled "
+        "recordings of each class. **Healthy ones alone are enough to start.**"
+    )
+    if not (models := {model.ref: model for model in plant.models.all()}):
+        st.page_link(paths.TRAINING, label="There is no model yet. Train one.", icon=":material/model_training:")
+        return
+    jobs.show_queue(plant)
+    with panel("target", "Model and new condition"):
+        model, condition = ask_target(plant, models)
+    if condition:
+        prepare(plant, model, condition)
+    jobs.list_finished(plant, "adapt", "Recent transfers")
+
+
+def ask_target(plant: Plant, models: dict[str, StoredModel]) -> tuple[StoredModel, str | None]:
+    active = set(plant.activations.active().values())
+    if st.query_params.get("model") not in (None, *models):
+        st.warning("The model in that link no longer exists.", icon=":material/link_off:")
+    left, right = st.columns(2)
+    with left.container(gap="xxsmall"):
+        options = {ref: ref + " (active)" * (ref in active) for ref in models}
+        model = models[url_choice("model", "Model", options, min(models, key=lambda ref: ref not in active))]
+        st.caption(plain(f"It knows {', '.join(model.card.conditions) or 'no named condition'}."))
+    found = {one.condition: one for one in plant.transfer.conditions(model.ref, tries=0)}
+    names = filter(None, [*sorted(found, key=lambda name: found[name].known), st.query_params.get("condition")])
+    with right.container(gap="xxsmall"):
+        typed = url_choice(
+            "condition",
+            "New condition",
+            {name: name for name in names},
+            accept_new_options=True,
+            placeholder="Choose, or type a name and press Enter",
+        )
+        if condition := clean_text(typed):
+            st.caption(about(found.get(condition)))
+    if not condition and NOT_SET in plant.labels.choices().conditions:
+        label = "Some recordings have no condition. Name it to use them here."
+        st.page_link(paths.LABELS, label=label, icon=":material/label:", query_params={"condition": NOT_SET})
+    return model, condition
+
+
+def about(summary: ConditionSummary | None) -> str:
+    if summary is None:
+        return "Nothing is stored at this condition yet. Upload some recordings below."
+    return joined(
+        f"{count(sum(summary.labels.values()), 'labelled recording')} and {summary.unlabelled:,} unlabelled",
+        summary.known and "the model has learned from this condition before",
+    )
+
+
+def prepare(plant: Plant, model: StoredModel, condition: str) -> None:
+    among = plant.transfer.candidates(model.ref, condition)
+    with panel("samples", f"Samples at {plain(condition)}"):
+        classes, healthy_only = ask_classes(model)
+        counts = st.container()
+        ids = pick_samples(plant, among, classes)
+        with st.expander("Upload samples", expanded=not plant.labels.choices(among).conditions):
+            upload_samples(plant, condition, classes[0].name if healthy_only else None)
+        st.markdown("#### Most worth labelling", anchors=False)
+        label_suggested(plant, model, condition, classes)
+    with st.expander("More settings"):
+        name = st.text_input("Save as", model.name, help="The same name makes its next version. The original stays.")
+        ways = {how.value: f"{words} ({how})" for how, words in ADAPTATIONS.items() if how is not Adaptation.NONE}
+        method = url_choice("method", "Method", ways, "auto", help="Automatic tries each way, and keeps the best.")
+    request = AdaptRequest(model.ref, name, condition, method, ids)
+    # A request with no ids would take every labelled recording, ticked or not.
+    review = plant.transfer.review(request) if ids else SampleReview(dict.fromkeys(model.card.classes, 0), (), None)
+    with counts:
+        show_counts(review)
+    if st.button(
+        "Start the transfer", type="primary", icon=":material/move_up:", disabled=not ids or bool(review.refusal)
+    ):
+        jobs.start(plant, request)
+
+
+def ask_classes(model: StoredModel) -> tuple[list[Label], bool]:
+    """The classes to take samples of, and whether those are the healthy ones alone."""
+    healthy = [label for label in model.card.classes if label.is_healthy]
+    if healthy:
+        have = st.segmented_control(
+            "What do you have?",
+            (ANY_CLASS, HEALTHY_ONLY),
+            default=ANY_CLASS,
+            required=True,
+            key="have",
+            bind="query-params",
+        )
+        if have == HEALTHY_ONLY:
+            return healthy, True
+    return list(model.card.classes), False
+
+
+def show_counts(review: SampleReview) -> None:
+    some = any(review.counts.values())
+    figures = [(str(label), f"{n:,}", "unverified" if some and not n else "") for label, n in review.counts.items()]
+    st.html(markup.figure_list(figures))
+    show_warnings(review.warnings)
+    if review.refusal:
+        st.error(plain(review.refusal), icon=":material/block:")
+    elif not some:
+        st.info("No sample yet. Upload or label at least one recording below.", icon=":material/label:")
+    elif not all(review.counts.values()):
+        st.info(
+            "That is enough to start. The model learns how these sound at the new condition, and marks its answer as "
+            "unverified when it names a class that had no sample.",
+            icon=":material/check:",
+        )
+
+
+def show_result(plant: Plant, model: StoredModel) -> None:
+    with panel("score", plain(f"{model.ref}, which now knows {model.card.transfers[-1].condition}")):
+        show_transfer_score(model.card)
+        offer_activation(plant, model)
+        query = {"model": model.ref}
+        st.page_link(paths.MODELS, label="See its card", icon=":material/description:", query_params=query)
+    show_transfer_detail(model.card)
+
+
+show_page(open_plant())
