@@ -20,6 +20,7 @@ SMALL = {
     "auto": {},
     "kself": {},
     "resconv": {},
+    "lion-transformer": {"width": 32, "epochs": 2, "least_steps": 80, "centre_generations": 2, "adapt_steps": 30},
     "lsvae": {"steps": 150, "tree_windows": 30, "random_trials": 2, "guided_trials": 1},
 }
 pytestmark = pytest.mark.parametrize("method", METHODS)

@@ -64,6 +64,13 @@ METHODS = {
         windows={"quick": 2000, "paper": 1200},
         uses_unlabelled=True,
     ),
+    "lion-transformer": Method(
+        "Transformer with lion search",
+        "For plenty of labelled recordings of faults that knock or come and go, where the order in time matters.",
+        "lion_transformer:LionTransformerClassifier",
+        folds={"quick": 3, "paper": 1},
+        windows={"quick": 2000, "paper": 1000},
+    ),
 }
 
 
