@@ -20,9 +20,10 @@ from fdcore.learning.windows import Windows
 
 SEEDS = range(1, 6)
 RELATIVES = {
-    name: KselfSettings(beta=beta, kernel=name.startswith("K"))
+    name: KselfSettings(betas=(beta,), kernel=name.startswith("K"))
     for name, beta in {"PCA": 1, "KPCA": 1, "LFDA": 0, "KLFDA": 0, "SELF": 0.5, "KSELF": 0.5}.items()
 }
+RELATIVES["KSELF, `quick`"] = KselfClassifier.PRESETS["quick"]
 TRAINING_SHARE = 50 / 80
 
 
@@ -86,7 +87,7 @@ def plain_search(data: Windows, settings: KselfSettings) -> None:
     """The equations as written: for each fold and width, the graph, then every eigenpair of the n by n problem."""
     median = np.sqrt(np.median(Graph.of(data.x, data.y, settings.neighbour).squared))
     for rest in [*(data[~test] for test in inner_plan(data, settings.folds).tests for _ in settings.widths), data]:
-        graph, count, beta = Graph.of(rest.x, rest.y, settings.neighbour), len(rest), settings.beta
+        graph, count, beta = Graph.of(rest.x, rest.y, settings.neighbour), len(rest), settings.betas[0]
         between, within = np.zeros((2, count, count))
         between[np.ix_(graph.labelled, graph.labelled)] = graph.between
         within[np.ix_(graph.labelled, graph.labelled)] = graph.within
@@ -97,7 +98,7 @@ def plain_search(data: Windows, settings: KselfSettings) -> None:
 
 def speed() -> None:
     rows = []
-    for windows in (250, 1000):
+    for windows in (250, 1000, 1500):
         blank, data = features(examples("uestc"), 2048, windows)
         start = time.process_time()
         blank.fit(data, SILENT)

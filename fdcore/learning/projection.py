@@ -7,17 +7,18 @@
 | between | SELF | KSELF |
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
 from scipy import linalg
+from scipy.sparse.linalg import ArpackError, LinearOperator, eigs
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.metrics.pairwise import euclidean_distances
 
 from fdcore.learning.examples import UNLABELLED
 
-_RANK_TOLERANCE = 1e-10
 _RIDGE = 1e-6
 _CHUNK = 2048
 
@@ -32,6 +33,7 @@ class Graph:
     labelled: np.ndarray
     between: np.ndarray
     within: np.ndarray
+    classes: list[np.ndarray]  # positions in `labelled`
 
     @classmethod
     def of(cls, x: np.ndarray, y: np.ndarray, neighbour: int) -> "Graph":
@@ -44,7 +46,22 @@ class Graph:
         same = y[labelled, None] == y[labelled]
         within = affinity * same / same.sum(axis=1)
         between = np.where(same, affinity, 1) / max(1, labelled.size) - within
-        return cls(squared, labelled, *(np.diag(weights.sum(axis=1)) - weights for weights in (between, within)))
+        between, within = (np.diag(weights.sum(axis=1)) - weights for weights in (between, within))
+        classes = [np.flatnonzero(y[labelled] == label) for label in np.unique(y[labelled])]
+        return cls(squared, labelled, between, within, classes)
+
+    def within_times(self, values: np.ndarray) -> np.ndarray:
+        """The within-class Laplacian of all rows times `values`. It has one block per class."""
+        product = np.zeros_like(values)
+        for members in self.classes:
+            product[self.labelled[members]] = self.within[np.ix_(members, members)] @ values[self.labelled[members]]
+        return product
+
+    def apart_times(self, values: np.ndarray, beta: float) -> np.ndarray:
+        """The between-class Laplacian, blended with that of the total scatter, times `values`."""
+        product = beta * (values - values.mean(axis=0))
+        product[self.labelled] += (1 - beta) * (self.between @ values[self.labelled])
+        return product
 
 
 class LocalFisher(TransformerMixin, BaseEstimator):
@@ -73,33 +90,57 @@ class LocalFisher(TransformerMixin, BaseEstimator):
         x = np.asarray(x, float)
         graph = graph or Graph.of(x, np.asarray(y), self.neighbour)
         if self.kernel is None:
-            self.eigenvalues_, self.weights_ = self._solve(x, graph)
-            return self
-        # The rows of z have the kernel as their inner products, so the linear problem on them is the kernel one.
-        values, vectors = linalg.eigh(self._kernel(x, x, graph.squared), driver="evd", check_finite=False)
-        kept = values >= _RANK_TOLERANCE * max(values[-1], 1e-30)
-        roots, vectors = np.sqrt(values[kept]), vectors[:, kept]
-        self.eigenvalues_, directions = self._solve(vectors * roots, graph)
-        self.support_, self.weights_ = x, (vectors / roots) @ directions
+            rows, (values, vectors) = x, self._solve_linear(x, graph)
+        else:
+            self.support_, rows = x, self._kernel(x, x, graph.squared)
+            values, vectors = self._solve_dual(rows, graph)
+        order = np.argsort(-values)[: self.n_components]
+        self.eigenvalues_, vectors = values[order].clip(0), vectors[:, order]
+        projected = rows @ vectors
+        projected -= projected.mean(axis=0)
+        signs = np.where(projected[np.abs(projected).argmax(axis=0), np.arange(order.size)] < 0, -1, 1)
+        self.weights_ = vectors * signs * np.sqrt(self.eigenvalues_)
         return self
 
-    def _solve(self, z: np.ndarray, graph: Graph) -> tuple[np.ndarray, np.ndarray]:
-        known, centred, size = z[graph.labelled], z - z.mean(axis=0), z.shape[1]
-        apart = (1 - self.beta) * known.T @ (graph.between @ known) + self.beta * centred.T @ centred
-        together = (1 - self.beta) * known.T @ (graph.within @ known)
-        # Without the term in beta, the within-class scatter of few labels is singular.
-        together[np.diag_indices(size)] += self.beta or _RIDGE * max(np.trace(together) / size, 1e-6)
-        count = min(self.n_components, size)
-        values, vectors = linalg.eigh(apart, together, subset_by_index=(size - count, size - 1), check_finite=False)
-        values, vectors = values[::-1].clip(0), vectors[:, ::-1]
-        projected = centred @ vectors
-        signs = np.where(projected[np.abs(projected).argmax(axis=0), np.arange(count)] < 0, -1, 1)
-        return values, vectors * signs * np.sqrt(values)
+    def _pull(self, within_trace: float, size: int) -> float:
+        """The weight of the identity. Without it, the within-class scatter of few labels is singular."""
+        return self.beta or _RIDGE * max(within_trace / size, 1e-6)
+
+    def _solve_linear(self, x: np.ndarray, graph: Graph) -> tuple[np.ndarray, np.ndarray]:
+        together = (1 - self.beta) * x.T @ graph.within_times(x)
+        together[np.diag_indices_from(together)] += self._pull(np.trace(together), len(together))
+        return linalg.eigh(x.T @ graph.apart_times(x, self.beta), together)
+
+    def _solve_dual(self, kernel: np.ndarray, graph: Graph) -> tuple[np.ndarray, np.ndarray]:
+        """KBKa = λK((1 - β)LK + βI)a. Cancelling the leading K leaves one factorisation and a few products with K,
+        in place of two full eigenproblems.
+        """
+        size = len(kernel)
+        together = (1 - self.beta) * graph.within_times(kernel)
+        together[np.diag_indices(size)] += self._pull(np.trace(together), size)
+        factors = linalg.lu_factor(together, check_finite=False)
+
+        def step(a: np.ndarray) -> np.ndarray:
+            return linalg.lu_solve(factors, graph.apart_times(kernel @ a, self.beta), check_finite=False)
+
+        found = None
+        if size > 4 * self.n_components + 20:
+            operator, start = (
+                LinearOperator((size, size), step, dtype=float),
+                np.random.default_rng(0).standard_normal(size),
+            )
+            with suppress(ArpackError):  # too few different rows to iterate on
+                found = eigs(operator, self.n_components, which="LR", v0=start, tol=1e-10)
+        values, vectors = (part.real for part in found or linalg.eig(step(np.eye(size))))
+        norms = np.einsum("ij,ij->j", kernel @ vectors, together @ vectors)
+        return values, np.divide(vectors, np.sqrt(np.abs(norms)), out=np.zeros_like(vectors), where=norms > 1e-12)
 
     def _kernel(self, a: np.ndarray, b: np.ndarray, squared: np.ndarray | None = None) -> np.ndarray:
         if self.kernel == "linear":
             return a @ b.T
-        return np.exp((euclidean_distances(a, b, squared=True) if squared is None else squared) / (-2 * self.width**2))
+        squared = euclidean_distances(a, b, squared=True) if squared is None else squared
+        # Scaled by sigma², near neighbours are as far apart as they were, so beta means the same with any width.
+        return self.width**2 * np.exp(squared / (-2 * self.width**2))
 
     def transform(self, x: np.ndarray) -> np.ndarray:
         x = np.asarray(x, float)

@@ -60,10 +60,12 @@ def train(
     preset: str = "quick",
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
+    folds: int | None = None,
     progress: Progress = SILENT,
 ) -> Model:
-    """`settings` overrides fields of the preset. The returned model has learned from all the examples; its score
-    comes from copies that did not see the ones they were tested on.
+    """The returned model has learned from all the examples; its score comes from copies that did not see the ones
+    they were tested on. `settings` overrides fields of the preset. Methods given the same examples and `folds` are
+    tested on the same split.
     """
     started = time.perf_counter()
     entry, checked = find_method(method, preset), review(examples)
@@ -89,7 +91,7 @@ def train(
         windows=entry.windows[preset],
         progress=progress.part(0, reading, "Reading recordings"),
     )
-    folds = min(entry.folds[preset], 5) if len(labelled) > _MANY_EXAMPLES else entry.folds[preset]
+    folds = folds or (min(entry.folds[preset], 5) if len(labelled) > _MANY_EXAMPLES else entry.folds[preset])
     final_from = 1 - (1 - reading) / (min(folds, 5) + 1)
     tested = _test(new, data, entry, preset, folds, progress.part(reading, final_from))
     classifier = new().fit(data.windows, progress.part(final_from, 1, "Final model"))

@@ -56,10 +56,12 @@ def test_with_every_affinity_one_the_scatters_are_fishers(monkeypatch):
 def test_only_the_kernel_parts_one_ring_from_another():
     x, y = make_circles(200, noise=0.05, factor=0.4, random_state=0)
     kernel, linear = (
-        cross_val_score(make_pipeline(LocalFisher(1, kernel=name, width=0.5), KNeighborsClassifier()), x, y).mean()
+        cross_val_score(
+            make_pipeline(LocalFisher(1, beta=0.01, kernel=name, width=0.5), KNeighborsClassifier()), x, y
+        ).mean()
         for name in ("gaussian", None)
     )
-    assert kernel > 0.9 and linear < 0.85
+    assert kernel > 0.98 and linear < 0.85
 
 
 @pytest.mark.parametrize("beta", [0, 0.5, 1])

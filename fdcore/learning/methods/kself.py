@@ -17,6 +17,10 @@ from fdcore.learning.projection import Graph, LocalFisher
 from fdcore.learning.scores import balanced_accuracy
 from fdcore.learning.splits import inner_plan
 from fdcore.learning.windows import Windows
+from fdcore.signals.spectrum import hann
+
+
+_POSITIVE = np.setdiff1d(np.arange(21), (0, 5, 15))  # all but the mean and the two skewnesses
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ class KselfSettings:
     """The defaults are the `paper` preset."""
 
     # The paper's.
-    beta: float = 0.5
+    betas: tuple[float, ...] = (0.5,)  # several are chosen among, with the width
     kernel: bool = True
     neighbour: int = 7
     folds: int = 5
@@ -37,7 +41,7 @@ class KselfSettings:
 
 class KselfClassifier(HeadClassifier):
     PRESETS: ClassVar[dict[str, KselfSettings]] = {
-        "quick": KselfSettings(folds=3, most_rows=600),
+        "quick": KselfSettings(betas=(0.5, 0.05, 0.001), widths=(0.5, 1, 2, 4), most_rows=500),
         "paper": KselfSettings(),
     }
     settings: KselfSettings
@@ -49,9 +53,12 @@ class KselfClassifier(HeadClassifier):
 
     def inputs(self, samples: np.ndarray, example: Example, *, most: int) -> np.ndarray:
         windows = cut_windows(samples, self.contract.window, most=most)
-        spectral = spectral_features(windows, rate_hz=self.contract.rate_hz)
+        spectral = spectral_features(windows * hann(self.contract.window), rate_hz=self.contract.rate_hz)
         features = (time_features(windows)[..., :11], spectral[..., :6], wavelet_energies(windows))
-        return np.concatenate(features, axis=-1, dtype=np.float32).reshape(len(windows), -1)
+        values = np.concatenate(features, axis=-1)
+        # Levels and ratios span decades, where z-scores would see only the largest.
+        values[..., _POSITIVE] = np.log(values[..., _POSITIVE] + 1e-30)
+        return values.astype(np.float32).reshape(len(windows), -1)
 
     def fit(self, data: Windows, progress: Progress) -> Self:
         settings, notes = self.settings, []
@@ -63,47 +70,48 @@ class KselfClassifier(HeadClassifier):
             rows = data.sample(per_class, np.random.default_rng(self.random_state))
             notes.append(f"The projection was learned from a sample of {len(rows)} of the {len(data)} windows.")
         graph = Graph.of(rows.x, rows.y, settings.neighbour)
-        width = 1.0
-        if settings.kernel:
-            widths = (float(np.sqrt(np.median(graph.squared))) or 1.0) * np.array(settings.widths)
-            scores = self._scores(rows, widths, progress)
-            # Among equals, the width nearest the median distance is the least extreme.
-            width = widths[max(range(widths.size), key=lambda i: (scores[i], -abs(np.log(settings.widths[i]))))]
-            notes.append(f"Kernel width {width:.3g}, chosen by cross-validation within the training data.")
-            x_title = f"Width tried: {', '.join(f'{one:.3g}' for one in widths)}"
-            self.curves_ = (Curve("Search for the kernel width", x_title, "Accuracy", tuple(scores.tolist())),)
-        self.projection_ = self._projection(width).fit(rows.x, rows.y, graph)
+        median = float(np.sqrt(np.median(graph.squared))) or 1.0
+        # Among equals the first wins, so the width nearest the median distance comes first.
+        widths = sorted(settings.widths, key=lambda share: abs(np.log(share))) if settings.kernel else [1.0]
+        choices = [(beta, share * median) for beta in settings.betas for share in widths]
+        beta, width = choices[0]
+        if len(choices) > 1:
+            scores = self._scores(rows, choices, progress)
+            beta, width = choices[scores.argmax()]
+            notes.append(f"Kernel width {width:.3g} and beta {beta:g}, by cross-validation within the training data.")
+            self.curves_ = (Curve("Search for the kernel", "Setting tried", "Accuracy", tuple(scores.tolist())),)
+        self.projection_ = self._projection(beta, width).fit(rows.x, rows.y, graph)
         self.fit_head(replace(data.labelled, x=self.projection_.transform(data.labelled.x)))
         self.notes_ = tuple(notes)
         progress(1)
         return self
 
-    def _scores(self, data: Windows, widths: np.ndarray, progress: Progress) -> np.ndarray:
+    def _scores(self, data: Windows, choices: list[tuple[float, float]], progress: Progress) -> np.ndarray:
         tests = inner_plan(data, self.settings.folds).tests
-        folds = Parallel(return_as="generator")(delayed(self._answers)(data, test, widths) for test in tests)
+        folds = Parallel(return_as="generator")(delayed(self._answers)(data, test, choices) for test in tests)
         answers = []
         for fold in folds:
             answers.append(fold)
             progress(len(answers) / (len(tests) + 1))
         if not tests:
-            return np.zeros(widths.size)
+            return np.zeros(len(choices))
         truth = np.concatenate([data[test].labelled.y for test in tests])
         return np.array([balanced_accuracy(truth, row) for row in np.hstack(answers)])
 
-    def _answers(self, data: Windows, test: np.ndarray, widths: np.ndarray) -> np.ndarray:
-        """Each width's answers for one fold, shape (n_widths, n_held_out)."""
+    def _answers(self, data: Windows, test: np.ndarray, choices: list[tuple[float, float]]) -> np.ndarray:
+        """Each choice's answers for one fold, shape (n_choices, n_held_out)."""
         rest, held = data[~test], data[test].labelled
         graph, known = Graph.of(rest.x, rest.y, self.settings.neighbour), rest.labelled
-        projections = (self._projection(width).fit(rest.x, rest.y, graph) for width in widths)
+        projections = (self._projection(*choice).fit(rest.x, rest.y, graph) for choice in choices)
         return np.stack(
             [self._knn(one.transform(known.x), known.y).predict(one.transform(held.x)) for one in projections]
         )
 
-    def _projection(self, width: float) -> LocalFisher:
+    def _projection(self, beta: float, width: float) -> LocalFisher:
         settings = self.settings
         return LocalFisher(
             len(self.classes) - 1,
-            beta=settings.beta,
+            beta=beta,
             kernel="gaussian" if settings.kernel else None,
             width=width,
             neighbour=settings.neighbour,
@@ -127,11 +135,15 @@ class KselfClassifier(HeadClassifier):
         projection = self.projection_
         state = {name: getattr(self, f"{name}_") for name in ("centre", "spread", "neighbours", "labels")}
         support = projection.support_ if projection.kernel else np.empty(0)
-        return state | {"width": np.array(projection.width), "support": support, "weights": projection.weights_}
+        return state | {
+            "choice": np.array([projection.beta, projection.width]),
+            "support": support,
+            "weights": projection.weights_,
+        }
 
     def restore(self, state: State) -> Self:
         self.centre_, self.spread_ = state["centre"], state["spread"]
-        self.projection_ = self._projection(state["width"].item())
+        self.projection_ = self._projection(*state["choice"].tolist())
         self.projection_.support_, self.projection_.weights_ = state["support"], state["weights"]
         self.fit_head(Windows.separate(state["neighbours"], state["labels"]))
         return self
