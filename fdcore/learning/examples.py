@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fdcore.diagnosis.setup import Setup
+from fdcore.diagnosis.verdict import Fault
 from fdcore.signals.signal import Signal
 from fdcore.signals.units import Unit
 
@@ -29,6 +30,12 @@ class Label(NamedTuple):
     @property
     def is_healthy(self) -> bool:
         return self.name.casefold() in _HEALTHY_WORDS
+
+    @property
+    def fault(self) -> Fault | None:
+        """The rules' name for this class, if they have one."""
+        name = Fault.HEALTHY if self.is_healthy else self.name.casefold().replace(" ", "_")
+        return next((fault for fault in Fault if fault == name and fault is not Fault.UNKNOWN), None)
 
 
 @dataclass(frozen=True)

@@ -53,10 +53,16 @@ def spectral_features(windows: np.ndarray, *, rate_hz: float) -> np.ndarray:
     return np.stack((*columns, np.sqrt(mean_square), entr(share).sum(axis=-1)), axis=-1)
 
 
-def wavelet_energies(windows: np.ndarray, *, levels: int = 2) -> np.ndarray:
-    """Each band's share of the energy in a db4 wavelet packet, from the lowest band up."""
-    packet = pywt.WaveletPacket(windows.astype(float), "db4", mode="periodization", maxlevel=levels, axis=-1)
-    energy = np.stack([np.square(node.data).sum(axis=-1) for node in packet.get_level(levels, "freq")], axis=-1)
+def wavelet_energies(windows: np.ndarray) -> np.ndarray:
+    """Shares of the energy in four db4 bands: up to 16, 32 and 64 cycles per window, and the rest.
+
+    In a window of about ten turns, those hold the first order of shaft speed, the second and third, and the fourth to
+    sixth.
+    """
+    levels = max(3, int(np.log2(windows.shape[-1] / 32)))
+    bands = pywt.wavedec(windows.astype(float), "db4", mode="periodization", level=levels)
+    each = [np.square(band).sum(axis=-1) for band in bands]
+    energy = np.stack((*each[:3], sum(each[3:])), axis=-1)
     return _ratio(energy, energy.sum(axis=-1, keepdims=True))
 
 

@@ -54,12 +54,13 @@ class Score:
 
     def __str__(self) -> str:
         low, high = self.interval
+        items = "samples" if self.held_out is HeldOut.LATER_PARTS else "recordings"
         origin = (
             f" from {self.groups} {self.held_out}" if self.held_out in (HeldOut.MACHINES, HeldOut.CONDITIONS) else ""
         )
         return (
             f"{self.balanced_accuracy:.0%} right on {self.held_out.words}, averaged over the classes "
-            f"({self.examples} recordings{origin}, {self.runs} separate runs; 95% interval {low:.0%} to {high:.0%})"
+            f"({self.examples} {items}{origin}, {self.runs} separate runs; 95% interval {low:.0%} to {high:.0%})"
         )
 
 

@@ -163,15 +163,12 @@ def _later_parts(blank: Classifier, data: Dataset, windows: int) -> tuple[Datase
 
 
 def _rules_score(tested: _Tested) -> float | None:
+    """The rules are right about a healthy recording if they name no fault, and about a faulty one if they name it."""
     examples = [tested.data.examples[index] for index in tested.index]
-    names = [
-        Fault.HEALTHY if one.label.is_healthy else one.label.name.casefold().replace(" ", "_")
-        for one in examples
-        if one.label
-    ]
-    if not set(names) <= set(Fault) or any(one.rules_fault is None for one in examples):
+    pairs = [(one.label and one.label.fault, one.rules_fault) for one in examples]
+    if not all(truth and said for truth, said in pairs):
         return None
-    right = np.array([one.rules_fault == name for one, name in zip(examples, names, strict=True)])
+    right = np.array([said == truth or (truth, said) == (Fault.HEALTHY, Fault.UNKNOWN) for truth, said in pairs])
     return balanced_accuracy(tested.truth, np.where(right, tested.truth, UNLABELLED))
 
 

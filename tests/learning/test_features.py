@@ -36,9 +36,9 @@ def test_spectral_features_of_two_equal_tones():
     assert {name: found[name] for name in expected} == pytest.approx(expected, rel=1e-6)
 
 
-@pytest.mark.parametrize("band", range(4))
-def test_a_tone_falls_in_its_own_wavelet_band(band):
-    assert wavelet_energies(np.sin(2 * np.pi * (band + 0.5) * 1024 * TIME_S)).argmax() == band
+@pytest.mark.parametrize(("band", "cycles"), enumerate((8, 24, 48, 500)))
+def test_a_tone_falls_in_its_own_wavelet_band(band, cycles):
+    assert wavelet_energies(np.sin(2 * np.pi * cycles * 2 * TIME_S)).argmax() == band
 
 
 @given(st.integers(0, 2**31))

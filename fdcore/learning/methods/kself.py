@@ -19,7 +19,6 @@ from fdcore.learning.splits import inner_plan
 from fdcore.learning.windows import Windows
 from fdcore.signals.spectrum import hann
 
-
 _POSITIVE = np.setdiff1d(np.arange(21), (0, 5, 15))  # all but the mean and the two skewnesses
 
 

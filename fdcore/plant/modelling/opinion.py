@@ -54,7 +54,7 @@ def combined(rules: Verdict, answer: ModelAnswer | None) -> Verdict:
         return rules
     health = health_score(Status.WATCH, answer.confidence or CONFIDENT, CONFIDENT, 1)
     text = f"The model {answer_words(answer)}"
-    finding = Finding(Check.MODEL, Status.WATCH, text, _ACTION, _fault_named(answer.label or ""), health)
+    finding = Finding(Check.MODEL, Status.WATCH, text, _ACTION, Label(answer.label or "").fault, health)
     findings = (finding, *rules.findings)
     return replace(
         rules, status=Status.WATCH, fault=Fault.UNKNOWN, health=health, summary=text, action=_ACTION, findings=findings
@@ -70,17 +70,12 @@ def _passed_quality_gate(verdict: Verdict) -> bool:
     return all(finding.status is Status.OK for finding in verdict.findings if finding.check is Check.QUALITY)
 
 
-def _fault_named(label: str) -> Fault | None:
-    name = label.casefold().replace(" ", "_")
-    return next((fault for fault in Fault if fault == name and fault is not Fault.UNKNOWN), None)
-
-
 def _agrees(label: Label, rules: Verdict) -> bool | None:
     if rules.fault is Fault.HEALTHY:
         return label.is_healthy
     if label.is_healthy:
         return False if rules.status.rank >= Status.WATCH.rank else None
-    named = _fault_named(label.name)
+    named = label.fault
     if named is None or rules.fault is Fault.UNKNOWN:
         return None
     both = {named, rules.fault}
