@@ -36,7 +36,7 @@ def test_spectral_features_of_two_equal_tones():
     assert {name: found[name] for name in expected} == pytest.approx(expected, rel=1e-6)
 
 
-@pytest.mark.parametrize(("band", "cycles"), enumerate((8, 24, 48, 500)))
+@pytest.mark.parametrize(("band", "cycles"), list(enumerate((8, 24, 48, 500))))
 def test_a_tone_falls_in_its_own_wavelet_band(band, cycles):
     assert wavelet_energies(np.sin(2 * np.pi * cycles * 2 * TIME_S)).argmax() == band
 
