@@ -12,7 +12,7 @@ from scipy.special import softmax
 from fdcore.learning.features import z_scale
 from fdcore.learning.progress import SILENT, Progress
 from fdcore.learning.scores import balanced_accuracy
-from fdcore.learning.search.base import Found, Search, between
+from fdcore.learning.search.base import Found, Objective, Search, between
 from fdcore.learning.splits import inner_plan
 from fdcore.learning.windows import Windows
 
@@ -83,6 +83,12 @@ def tune(data: Windows, search: Search, *, folds: int, rng: np.random.Generator,
 
     The untuned setting is tried first. The search ends at no error, since ties keep the earlier point.
     """
+    first = Tuning.untuned(data.x.shape[1]).point
+    return search.minimise(cross_validation(data, folds), 2, rng=rng, first=first, good_enough=0, progress=progress)
+
+
+def cross_validation(data: Windows, folds: int) -> Objective:
+    """The error at points of the unit square. Distances depend on neither setting, so they are computed once."""
     from joblib import Parallel, delayed
 
     centre, spread = z_scale(data.x)
@@ -94,8 +100,7 @@ def tune(data: Windows, search: Search, *, folds: int, rng: np.random.Generator,
         yield _error(distances, data.y, tests, Tuning.at(points[0]))
         yield from Parallel()(delayed(_error)(distances, data.y, tests, Tuning.at(point)) for point in points[1:])
 
-    first = Tuning.untuned(x.shape[1]).point
-    return search.minimise(errors, 2, rng=rng, first=first, good_enough=0, progress=progress)
+    return errors
 
 
 def _error(distances: np.ndarray, y: np.ndarray, tests: list[np.ndarray], tuning: Tuning) -> float:

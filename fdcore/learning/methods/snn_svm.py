@@ -107,6 +107,8 @@ class SnnSvmClassifier(HeadClassifier, NetworkClassifier):
                 raise BadSetting(f"The setting {name!r} must be at least 1.")
         if settings.inner_folds < 2:
             raise BadSetting("The setting 'inner_folds' must be at least 2.")
+        if not 0 <= settings.dropout < 1:
+            raise BadSetting("The setting 'dropout' must be at least 0 and less than 1.")
         window = settings.longest
         if settings.shortest < window:
             window = window_for_turns(

@@ -8,6 +8,21 @@ from fdcore.learning.networks.base import Network
 from fdcore.learning.networks.residual import ACTIVATIONS, lecun_normal
 
 SIDE, N_FEATURES, _KERNEL = 16, 256, 5
+_SELU_FLOOR = -1.7580993408473766  # -lambda alpha, to which SELU saturates
+
+
+class AlphaDropout(nn.AlphaDropout):
+    """Torch's alpha dropout (Klambauer et al. 2017), cutting four random numbers from each one drawn: drawing them
+    singly is slow. The rate is thereby rounded to 16 bits.
+    """
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not self.training:
+            return x
+        drawn = torch.empty(x.numel() // 4 + 1, dtype=torch.int64, device=x.device).random_(-(2**63), None)
+        kept = drawn.view(torch.int16)[: x.numel()].view(x.shape) >= int(self.p * 2**16) - 2**15
+        gain = ((1 - self.p) * (1 + self.p * _SELU_FLOOR**2)) ** -0.5
+        return torch.where(kept, x, _SELU_FLOOR).sub_(self.p * _SELU_FLOOR).mul_(gain)
 
 
 class ImageFeatures(nn.Module):
@@ -20,13 +35,15 @@ class ImageFeatures(nn.Module):
         self.dense = nn.Linear(widths[1] * (SIDE // 4) ** 2, N_FEATURES)
         self.activation = ACTIVATIONS[activation]()
         # Alpha dropout keeps the mean and variance that SELU relies on.
-        self.dropout = nn.AlphaDropout(dropout) if activation == "selu" else nn.Dropout(dropout)
+        self.dropout = AlphaDropout(dropout) if activation == "selu" else nn.Dropout(dropout)
 
     def forward(self, x: Tensor) -> Tensor:
         for convolution in (self.first, self.second):
             # Every activation is monotonic, so pooling first gives the same result from fewer values.
-            x = self.dropout(self.activation(functional.max_pool2d(convolution(x), 2)))
-        return self.activation(self.dense(x.flatten(1)))
+            pooled = functional.max_pool2d(convolution(x), 2)
+            # The channels stay last in memory throughout, which suits the CPU's kernels and saves copies.
+            x = self.dropout(self.activation(pooled.permute(0, 2, 3, 1))).permute(0, 3, 1, 2)
+        return self.activation(self.dense(x.permute(0, 2, 3, 1).flatten(1)))
 
 
 def image_network(features: ImageFeatures, n_classes: int) -> Network:
