@@ -52,9 +52,9 @@ def ask_filters(in_use: Choices) -> Selection:
         chosen = url_choice(name, title, options, placeholder="All")
         return [] if chosen is None else [chosen]
 
-    with st.grid(5, min_column_width=170):
+    with st.grid(5, min_column_width=135):
         search = st.text_input(
-            "Search", key="search", type="search", placeholder="Machine, point or file", bind="query-params"
+            "Search", key="search", type="search", placeholder="Machine or file", bind="query-params"
         )
         types = narrow("type", "Machine type", type_options(in_use.machine_types))
         conditions = narrow("condition", "Condition", condition_options(in_use.conditions))
@@ -92,13 +92,17 @@ def label_chosen(plant: Plant, ids: Sequence[int], in_use: Choices) -> None:
     labels, severities = known_labels(plant)
     key = f"edit-{st.session_state['label-round']}"
     edit: LabelEdit | None = None
+    unlabelled = plant.labels.ids(Selection(recording_ids=ids, labelled=False))
+    if labelled := len(ids) - len(unlabelled):
+        st.caption(f"Saving replaces the label of {count(labelled, 'recording')}.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         label = label_field(labels, None, key=f"{key}-label", placeholder="Choose, or type your own")
         severity = severity_field(severities, None, key=f"{key}-severity")
         if st.button("Save the label", type="primary", disabled=not label):
             edit = {"label": label, "severity": severity}
     with st.container(horizontal=True, gap="xsmall"):
-        confirming = st.button("Confirm the verdicts", icon=":material/check:", help="Each verdict becomes the label.")
+        about = "Each verdict becomes the label. A recording that has a label keeps it."
+        confirming = st.button("Confirm the verdicts", icon=":material/check:", help=about, disabled=not unlabelled)
         with st.popover("Name the condition", icon=":material/speed:", key=f"{key}-name"):
             condition = fields.optional_choice(
                 "Condition of these recordings",
@@ -115,7 +119,7 @@ def label_chosen(plant: Plant, ids: Sequence[int], in_use: Choices) -> None:
                 edit = {"label": None}
     if edit or confirming:
         with explain_errors():
-            changed = plant.labels.edit(dict.fromkeys(ids, edit)) if edit else plant.labels.confirm(ids)
+            changed = plant.labels.edit(dict.fromkeys(ids, edit)) if edit else plant.labels.confirm(unlabelled)
             st.session_state["label-round"] += 1
             confirm(f"Changed {count(changed, 'recording')}.")
 

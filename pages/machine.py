@@ -4,6 +4,7 @@ import streamlit as st
 
 from fdcore.plant import MachineHealth, Plant, Point
 from pages.parts import markup, paths
+from pages.parts.answer import offer_transfer
 from pages.parts.reading import show_reading
 from pages.parts.state import link_to, open_plant, pick, selected
 from pages.parts.text import bearing_words, joined, limits_words, machine_names, moment, plain, status_label
@@ -26,7 +27,7 @@ def show_page(plant: Plant) -> None:
         return
     with st.spinner("Bringing the verdicts up to date"):
         health = plant.health(machine_id)
-    show_heading(health, names)
+    show_heading(plant, health, names)
     point = choose_point(health)
     history = plant.recordings.history(point.id) if point else None
     if point is None or history is None or history.empty:
@@ -44,7 +45,7 @@ def show_page(plant: Plant) -> None:
     show_reading(plant, reading, with_verdict=reading.recording.id != health.recording_id)
 
 
-def show_heading(health: MachineHealth, names: dict[int, str]) -> None:
+def show_heading(plant: Plant, health: MachineHealth, names: dict[int, str]) -> None:
     machine = health.machine
     with st.container(gap="xxsmall"):
         title, chooser = st.columns([5, 2], vertical_alignment="bottom")
@@ -61,7 +62,10 @@ def show_heading(health: MachineHealth, names: dict[int, str]) -> None:
             st.page_link(paths.UPLOAD, label="Upload", icon=":material/upload:", query_params=link_to(machine.id))
     point = health.worst_point and health.worst_point.name
     last = health.last_reading and f"last reading {moment(health.last_reading)}"
-    st.html(markup.verdict_banner(health, joined(point, last)))
+    worst = plant.recordings.get(health.recording_id) if health.recording_id else None
+    st.html(markup.verdict_banner(health, joined(point, last), worst.answer if worst else None))
+    if worst and worst.answer:
+        offer_transfer(worst.answer, worst.recording.condition)
 
 
 def choose_point(health: MachineHealth) -> Point | None:

@@ -70,8 +70,9 @@ def ask_target(plant: Plant, models: dict[str, StoredModel]) -> tuple[StoredMode
 def about(summary: ConditionSummary | None) -> str:
     if summary is None:
         return "Nothing is stored at this condition yet. Upload some recordings below."
+    labelled = sum(summary.labels.values())
     return joined(
-        f"{count(sum(summary.labels.values()), 'labelled recording')} and {summary.unlabelled:,} unlabelled",
+        f"{count(labelled + summary.unlabelled, 'recording')} stored, {labelled:,} labelled",
         summary.known and "the model has learned from this condition before",
     )
 
@@ -79,11 +80,15 @@ def about(summary: ConditionSummary | None) -> str:
 def prepare(plant: Plant, model: StoredModel, condition: str) -> None:
     among = plant.transfer.candidates(model.ref, condition)
     with panel("samples", f"Samples at {plain(condition)}"):
-        classes, healthy_only = ask_classes(model)
+        classes = ask_classes(model)
         counts = st.container()
-        ids = pick_samples(plant, among, classes)
-        with st.expander("Upload samples", expanded=not plant.labels.choices(among).conditions):
-            upload_samples(plant, condition, classes[0].name if healthy_only else None)
+        # In a container of its own, so that its appearing does not close the upload below.
+        with st.container():
+            ids = pick_samples(plant, among, classes)
+        # Decided once: closing when the first samples arrive would hide what became of them.
+        is_open = st.session_state.setdefault(f"open-{condition}", not plant.labels.choices(among).conditions)
+        with st.expander("Upload samples", expanded=is_open):
+            upload_samples(plant, condition, among, classes)
         st.markdown("#### Most worth labelling", anchors=False)
         label_suggested(plant, model, condition, classes)
     with st.expander("More settings"):
@@ -101,8 +106,8 @@ def prepare(plant: Plant, model: StoredModel, condition: str) -> None:
         jobs.start(plant, request)
 
 
-def ask_classes(model: StoredModel) -> tuple[list[Label], bool]:
-    """The classes to take samples of, and whether those are the healthy ones alone."""
+def ask_classes(model: StoredModel) -> list[Label]:
+    """The classes to take samples of."""
     healthy = [label for label in model.card.classes if label.is_healthy]
     if healthy:
         have = st.segmented_control(
@@ -114,8 +119,8 @@ def ask_classes(model: StoredModel) -> tuple[list[Label], bool]:
             bind="query-params",
         )
         if have == HEALTHY_ONLY:
-            return healthy, True
-    return list(model.card.classes), False
+            return healthy
+    return list(model.card.classes)
 
 
 def show_counts(review: SampleReview) -> None:

@@ -8,8 +8,11 @@ from pages.parts import markup, paths
 
 def show_answer(reading: Reading) -> None:
     if answer := reading.answer:
-        st.html(markup.opinions(reading.rules, answer))
-        offer_transfer(answer, reading.recording.condition)
+        rules, model = st.columns(2)
+        rules.html(markup.rules_opinion(reading.rules))
+        with model.container(gap="xxsmall"):
+            st.html(markup.model_opinion(answer))
+            offer_transfer(answer, reading.recording.condition)
 
 
 def offer_transfer(

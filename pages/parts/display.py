@@ -37,8 +37,7 @@ def show_chart(figure: go.Figure, *, key: str, alt: str, on_click: Callable[[], 
 
 def show_warnings(warnings: Sequence[str]) -> None:
     if warnings:
-        bullet = "- " * (len(warnings) > 1)
-        st.warning("\n".join(bullet + plain(warning) for warning in warnings), icon=":material/warning:")
+        st.warning("\n\n".join(map(plain, warnings)), icon=":material/warning:")
 
 
 def table_height(rows: int, *, most: int = 8) -> int | Literal["content"]:

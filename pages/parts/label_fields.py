@@ -60,11 +60,11 @@ def review_verdict(plant: Plant, reading: Reading) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         for name, offer in offers.items():
             if name != recording.label and st.button(
-                f"Confirm {plain(offer)}", icon=":material/check:", key=f"{key}-confirm-{name}"
+                f"Confirm: {plain(offer)}", icon=":material/check:", key=f"{key}-confirm-{name}"
             ):
                 chosen = offer
-        if name := st.menu_button("Correct to", labels, format_func=plain, icon=":material/edit:", key=f"{key}-menu"):
-            chosen = present if name == recording.label else Label(name)
+        if other := st.menu_button("Correct to", labels, format_func=plain, icon=":material/edit:", key=f"{key}-menu"):
+            chosen = present if other == recording.label else Label(other)
         with st.popover("More", type="tertiary", key=f"{key}-more"):
             own = label_field(labels, recording.label, key=f"{key}-label", placeholder="Choose, or type your own")
             severity = severity_field(severities, recording.severity, key=f"{key}-severity")

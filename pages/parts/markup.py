@@ -87,8 +87,7 @@ def outcome_row(outcome: Outcome) -> str:
         )
     verdict = outcome.verdict
     again = "Already stored at this point, so nothing was added." if outcome.result is Result.DUPLICATE else ""
-    answer = outcome.answer
-    model = f'<div class="fd-model">{_tags(answer)}Model {escape(answer_words(answer))}</div>' if answer else ""
+    model = _model_line(outcome.answer)
     return _box(
         "fd-row fd-outcome",
         verdict.status,
@@ -99,7 +98,7 @@ def outcome_row(outcome: Outcome) -> str:
     )
 
 
-def verdict_banner(verdict: Verdict | MachineHealth, context: str) -> str:
+def verdict_banner(verdict: Verdict | MachineHealth, context: str, answer: ModelAnswer | None = None) -> str:
     title = (
         f'<div class="fd-headline">{_badge(verdict.status)}<strong>{headline(verdict)}</strong>{_muted(context)}</div>'
     )
@@ -107,19 +106,27 @@ def verdict_banner(verdict: Verdict | MachineHealth, context: str) -> str:
     return _box(
         "fd-verdict",
         verdict.status,
-        f"<div>{title}<p>{escape(verdict.summary)}</p>{action}</div>",
+        f"<div>{title}<p>{escape(verdict.summary)}</p>{action}{_model_line(answer)}</div>",
         f'<div class="fd-score">{_score(verdict.health)}{_muted("health, of 100")}</div>',
     )
 
 
-def opinions(rules: Verdict, answer: ModelAnswer) -> str:
-    """The rules' verdict and the model's answer, side by side."""
+def rules_opinion(rules: Verdict) -> str:
+    return f'<div class="fd-opinion">{_muted("The rules")}{titled(headline(rules), rules.summary)}</div>'
+
+
+def model_opinion(answer: ModelAnswer) -> str:
     said = str(Label(answer.label, answer.severity)) if answer.label and answer.applies else "No answer"
     return (
-        f'<div class="fd-opinions"><div>{_muted("The rules")}{titled(headline(rules), rules.summary)}</div>'
-        f'<div class="fd-model">{_muted("The model")}<strong>{escape(said)}</strong> {_tags(answer)}'
-        f"{_muted(answer_words(answer))}</div></div>"
+        f'<div class="fd-opinion">{_muted("The model")}<strong>{escape(said)}</strong> {_tags(answer)}'
+        f"{_muted(answer_words(answer))}</div>"
     )
+
+
+def _model_line(answer: ModelAnswer | None) -> str:
+    if answer is None:
+        return ""
+    return f'<div class="fd-model"><strong>Model:</strong> {escape(answer_words(answer))} {_tags(answer)}</div>'
 
 
 def _tags(answer: ModelAnswer) -> str:
@@ -127,7 +134,6 @@ def _tags(answer: ModelAnswer) -> str:
         (not answer.applies, Status.UNKNOWN, "help", "Abstains"),
         (answer.applies and not answer.verified, Status.UNKNOWN, "help", "Unverified"),
         (answer.agrees is False, Status.WATCH, "call_split", "Disagrees"),
-        (answer.agrees, Status.UNKNOWN, "check", "Agrees"),
     )
     return "".join(
         _box("fd-status", status, _icon(icon), word) + " " for applies, status, icon, word in tags if applies

@@ -77,4 +77,6 @@ def _making(model: StoredModel) -> list[tuple[str, str]]:
 
 
 def _tally(card: Card, counts: tuple[int, ...]) -> str:
-    return ", ".join(f"{number:,} × {label}" for label, number in zip(card.classes, counts, strict=True) if number)
+    return ", ".join(
+        f"{number:,}\u00a0×\u00a0{label}" for label, number in zip(card.classes, counts, strict=True) if number
+    )

@@ -71,7 +71,7 @@ def _compare(plant: Plant, model: StoredModel) -> None:
     if training.rules_score is None:
         st.caption("The rules cannot be scored, because these labels are not names that they use.")
     else:
-        st.caption("The rules were tested on the same recordings.")
+        st.caption("The rules had the same recordings. A verdict counts only if it names the very fault.")
     figure = shares_figure(names, {"Right": shares}, title="Right, averaged over the classes")
     show_chart(figure, key="compare", alt="The scores of this model, the rules and earlier models")
     if not earlier:

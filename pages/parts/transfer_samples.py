@@ -21,10 +21,18 @@ _LISTED_PER_CLASS = 30
 _SUGGESTIONS = 4
 
 
-def upload_samples(plant: Plant, condition: str, label: str | None) -> None:
-    offered = Settings(condition=condition, label=label)
+def upload_samples(plant: Plant, condition: str, among: Selection, classes: list[Label]) -> None:
+    names = sorted({label.name for label in classes})
+    offered = Settings(condition=condition, label=names[0] if len(names) == 1 else None)
     if outcomes := take_upload(plant, name=f"samples-{condition}", button="Add these samples", offered=offered):
         st.caption(f"{tally(outcomes)}.")
+        stored = {outcome.recording_id for outcome in outcomes if outcome.recording_id}
+        if unusable := stored - set(plant.labels.ids(replace(among, labels=names))):
+            st.warning(
+                f"{count(len(unusable), 'recording')} cannot serve yet. A sample needs the condition "
+                f"{plain(condition)}, the model's machine type and one of these labels: {plain(', '.join(names))}.",
+                icon=":material/warning:",
+            )
         for outcome in outcomes:
             if outcome.result is Result.REFUSED:
                 st.html(markup.outcome_row(outcome))

@@ -5,14 +5,8 @@ from http.client import HTTPConnection
 from playwright.sync_api import expect
 
 from fdcore.plant import Plant
+from tests.browser.helpers import choose
 from tests.pages.helpers import MARKUP, csv_bytes, signal, store
-
-
-def choose(page, label, text, *, shown_as=None):
-    box = page.get_by_role("combobox", name=label, exact=True)
-    box.click()
-    page.keyboard.insert_text(text)
-    page.get_by_role("option", name=shown_as or text, exact=True).click()
 
 
 def test_a_faulty_recording_goes_from_upload_to_the_overview_and_its_machine(page):

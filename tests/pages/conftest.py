@@ -3,7 +3,10 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from fdcore.plant import Plant
+from fdcore.learning.model_file import to_bytes
+from fdcore.learning.progress import SILENT
+from fdcore.plant import Plant, TrainRequest
+from tests.pages.rig import RIG, store_load
 
 ROOT = Path(__file__).parents[2]
 
@@ -30,3 +33,25 @@ def open_page(plant, tmp_path):
         return at
 
     return opened
+
+
+@pytest.fixture(scope="session")
+def model_file(tmp_path_factory):
+    """A model of the rig at low load, trained once and without a worker."""
+    plant = Plant(tmp_path_factory.mktemp("trained"))
+    store_load(plant, "low")
+    return to_bytes(plant.training.run(TrainRequest(RIG), SILENT))
+
+
+@pytest.fixture
+def active(plant, model_file):
+    """That model, active in a plant that has its recordings. Gives the last outcome of each fault."""
+    stored = store_load(plant, "low")
+    plant.activations.activate(plant.models.add(model_file, name=RIG).ref)
+    return stored
+
+
+@pytest.fixture
+def no_worker(monkeypatch):
+    """Jobs stay as the test leaves them."""
+    monkeypatch.setattr("fdcore.plant.jobs.launcher.tend", lambda *_, **__: None)

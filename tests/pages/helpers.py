@@ -62,3 +62,15 @@ def widget(elements, label):
 def press(at, label):
     widget(at.button, label).click().run()
     assert not at.exception
+
+
+def prose(at):
+    """The page's Markdown, notices and link labels, as they read."""
+    assert not at.exception
+    values = [one.value for kind in (at.markdown, at.caption, at.info, at.success, at.warning) for one in kind]
+    values += [one.proto.label for one in at.get("page_link")]
+    return "\n".join(values).replace("\\", "").replace("\u2060", "")
+
+
+def charts(at):
+    return len(at.get("plotly_chart"))

@@ -1,0 +1,64 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.browser.helpers import choose
+from tests.learning.plant import FAULTS, SPEEDS
+from tests.pages.helpers import csv_bytes
+from tests.pages.rig import recording
+
+
+def drop(page, condition, day, *, labelled):
+    """A recording of each machine, with their manifest."""
+    files = {}
+    rows = ["file,machine,machine_type,point,taken_at,rate_hz,unit,rpm,condition,label"]
+    for number, fault in enumerate(FAULTS):
+        signal = recording(fault, condition, day)
+        files[f"{number}.csv"] = csv_bytes(signal)
+        facts = f"{signal.rate_hz},{signal.unit.name},{SPEEDS[condition]},{condition},{fault * labelled}"
+        rows.append(f"{number}.csv,Pump {number},pump,DE,2026-03-0{day} 10:00,{facts}")
+    files["manifest.csv"] = "\n".join(rows).encode()
+    page.locator("input[type=file]").set_input_files(
+        [{"name": name, "mimeType": "text/csv", "buffer": data} for name, data in files.items()]
+    )
+    expect(page.get_by_text("The manifest places 3 recordings")).to_be_visible()
+
+
+def diagnose(page, condition, day, *, labelled=False):
+    page.goto("/upload")
+    drop(page, condition, day, labelled=labelled)
+    page.get_by_role("button", name="Diagnose").click()
+    expect(page.locator(".fd-outcome")).to_have_count(len(FAULTS))
+
+
+def activate(page):
+    page.get_by_role("button", name="Activate").click()
+    expect(page.get_by_text("Active for pump:")).to_be_visible()
+
+
+def test_labelled_uploads_lead_through_training_and_transfer_to_a_right_verdict_at_a_new_load(page):
+    diagnose(page, "low", 1, labelled=True)
+    page.goto("/training")
+    choose(page, "Conditions", "low")
+    expect(page).to_have_url(re.compile("condition=low"))
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Start training").click()
+    expect(page).to_have_url(re.compile("job="))
+    page.reload()
+    expect(page.locator(".st-key-panel-confusion")).to_contain_text("outer_race")
+    activate(page)
+
+    diagnose(page, "high", 2)
+    expect(page.locator(".fd-outcome", has_text="Abstains")).to_have_count(len(FAULTS))
+    page.get_by_role("link", name=re.compile("Teach pump.*the condition high")).click()
+    page.get_by_text("Upload samples").click()
+    drop(page, "high", 3, labelled=True)
+    page.get_by_role("button", name="Add these samples").click()
+    expect(page.get_by_text("6 recordings stored, 3 labelled")).to_be_visible()
+    page.get_by_role("button", name="Start the transfer").click()
+    expect(page.locator(".st-key-panel-score")).to_contain_text("3 of 3")
+    activate(page)
+
+    diagnose(page, "high", 4)
+    for number, fault in enumerate(FAULTS):
+        expect(page.locator(".fd-outcome", has_text=f"Pump {number}")).to_contain_text(f"pump@2 says {fault}")
