@@ -18,6 +18,7 @@ COMMANDS = {
     "diagnose": ("fdcore.cli.diagnose", "judge recordings, and store nothing"),
     "import": ("fdcore.cli.importing", "store recordings with their verdicts"),
     "train": ("fdcore.cli.train", "train a model on the stored, labelled recordings"),
+    "compare": ("fdcore.cli.compare", "train several methods on the same split, and rank them"),
     "adapt": ("fdcore.cli.adapt", "carry a model to a new operating condition"),
     "models": ("fdcore.cli.models", "list, activate, export and import models"),
     "export": ("fdcore.cli.export", "write a table as CSV on standard output"),

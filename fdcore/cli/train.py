@@ -1,6 +1,7 @@
 """`fdcore train`."""
 
 import argparse
+from dataclasses import replace
 
 from fdcore.cli import cards, output, waiting
 from fdcore.learning.methods import METHODS, PRESETS
@@ -11,6 +12,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("name", metavar="NAME", help="a name that is in use gets its next version")
     add("--method", choices=list(METHODS), default="auto", help="default: %(default)s")
+    add_training_arguments(parser)
+
+
+def add_training_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add("--preset", choices=PRESETS, default="quick", help="paper is as published, and slower (default: %(default)s)")
     add("--machine-type", action="append", default=[], metavar="T", help='repeatable; "" is no type (default: all)')
     add("--condition", action="append", default=[], metavar="C", help='repeatable; "" is none named (default: all)')
@@ -19,12 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=0, metavar="N", help="the same seed and data give the same model")
 
 
-def run(args: argparse.Namespace) -> int:
-    plant = Plant(args.home)
-    output.tell(f"Workspace: {plant.home}")
-    request = TrainRequest(
+def request_of(args: argparse.Namespace) -> TrainRequest:
+    return TrainRequest(
         args.name,
-        method=args.method,
         preset=args.preset,
         machine_types=tuple(args.machine_type),
         conditions=tuple(args.condition),
@@ -32,6 +35,12 @@ def run(args: argparse.Namespace) -> int:
         together=args.together,
         seed=args.seed,
     )
+
+
+def run(args: argparse.Namespace) -> int:
+    plant = Plant(args.home)
+    output.tell(f"Workspace: {plant.home}")
+    request = replace(request_of(args), method=args.method)
     warnings = plant.training.review(request).warnings
     waiting.warn(warnings)
     model = plant.models.get(waiting.run_job(plant, request).model or "")

@@ -12,18 +12,22 @@ from fdcore.plant.jobs.requests import Request
 
 def run_job(plant: Plant, request: Request) -> Job:
     """Submit it and wait, showing progress. Ctrl-C cancels it. Raises `FdError` unless it gets done."""
-    job, display = plant.jobs.submit(request), _Display()
+    job = wait_for(plant, plant.jobs.submit(request))
+    if job.state is not JobState.DONE:
+        raise FdError(job.error or "The job was cancelled.")
+    return job
+
+
+def wait_for(plant: Plant, job: Job) -> Job:
+    display = _Display()
     try:
         output.tell(f"{job.title}. Ctrl-C cancels.")
-        job = plant.jobs.wait(job.id, display.show)
+        return plant.jobs.wait(job.id, display.show)
     except KeyboardInterrupt:
         plant.jobs.cancel(job.id)
         raise
     finally:
         display.clear()
-    if job.state is not JobState.DONE:
-        raise FdError(job.error or "The job was cancelled.")
-    return job
 
 
 def warn(warnings: Iterable[str], *, told: Iterable[str] = ()) -> None:

@@ -42,7 +42,8 @@ class Scope:
 @dataclass(frozen=True)
 class Training:
     """`counts` is the labelled examples of each class. `rules_score` is the rules' balanced accuracy on the same
-    test examples, or None when the labels are not names that the rules use.
+    test examples, or None when the labels are not names that the rules use. `split` is equal for models that were
+    tested on the same examples in the same folds.
     """
 
     counts: tuple[int, ...]
@@ -55,6 +56,7 @@ class Training:
     curves: tuple[Curve, ...]
     feature_map: tuple[MapPoint, ...]
     seconds: float
+    split: str = ""
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ class Transfer:
 @dataclass(frozen=True)
 class Card:
     """`scopes` has one entry for the training and one for each transfer since. `parent` names the model that the last
-    transfer began from.
+    transfer began from, and `comparison` the comparison of methods that it was trained for.
     """
 
     method: str
@@ -98,6 +100,7 @@ class Card:
     transfers: tuple[Transfer, ...] = ()
     machine_types: tuple[str, ...] = ()
     parent: str | None = None
+    comparison: str | None = None
 
     @property
     def conditions(self) -> tuple[str, ...]:

@@ -1,11 +1,13 @@
 """Train a model, and score it on the hardest honest test that the data allows."""
 
+import hashlib
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from fdcore.diagnosis.verdict import Fault
@@ -39,6 +41,7 @@ class _Tested:
     data: Dataset
     index: np.ndarray
     probabilities: np.ndarray
+    split: str
 
     @property
     def truth(self) -> np.ndarray:
@@ -119,6 +122,7 @@ def train(
             classifier.embed(shown.x), shown.y, [data.examples[index].condition or "" for index in shown.example]
         ),
         seconds=time.perf_counter() - started,
+        split=tested.split,
     )
     now = datetime.now().astimezone()
     card = Card(method, preset, asdict(chosen_settings), seed, classes, contract, now, training, (scope,))
@@ -144,17 +148,19 @@ def _test(
         held = data.of(test).labelled
         index.append(np.unique(held.example))
         probabilities.append(mean_by_example(classifier.predict_proba(held.x), held.example))
-    return _Tested(plan.held_out, data, np.concatenate(index), np.concatenate(probabilities))
+    dealt = [[(one.key, one.span, one.label) for one in map(data.examples.__getitem__, fold)] for fold in index]
+    split = hashlib.sha256(msgspec.json.encode(dealt)).hexdigest()[:16]
+    return _Tested(plan.held_out, data, np.concatenate(index), np.concatenate(probabilities), split)
 
 
 def _later_parts(blank: Classifier, data: Dataset, windows: int) -> tuple[Dataset, list[np.ndarray]]:
     """Test on the end of each recording or, where that is too short for a window, on each class's last recordings."""
     window_s = blank.contract.window / blank.contract.rate_hz
     if np.median([one.duration_s for one in data.examples]) * (1 - LATER_FROM) >= window_s:
-        parts = [replace(one.part(0, LATER_FROM), key=0) for one in data.examples]
-        parts += [replace(one.part(LATER_FROM, 1), key=1) for one in data.examples if one.label]
+        later = [one.part(LATER_FROM, 1) for one in data.examples if one.label]
+        parts, marked = [one.part(0, LATER_FROM) for one in data.examples] + later, set(map(id, later))
         data = read_dataset(blank, parts, windows=windows, progress=SILENT)
-        test = np.array([one.key == 1 for one in data.examples])
+        test = np.array([id(one) in marked for one in data.examples])
     else:
         test = later_acquisitions(data.examples, LATER_FROM)
     if not test.any() or len(set(data.origins.y[~test].tolist()) - {UNLABELLED}) < len(blank.classes):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from fdcore.plant.batch import Outcome as Outcome
     from fdcore.plant.batch import Result as Result
+    from fdcore.plant.comparisons import Comparison as Comparison
     from fdcore.plant.files import Diagnosis as Diagnosis
     from fdcore.plant.files import diagnose_file as diagnose_file
     from fdcore.plant.home import find_home as find_home
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "fdcore.plant.batch": ("Outcome", "Result"),
     "fdcore.plant.files": ("Diagnosis", "diagnose_file"),
+    "fdcore.plant.comparisons": ("Comparison",),
     "fdcore.plant.home": ("find_home",),
     "fdcore.plant.overview": ("MachineHealth", "Overview", "PointHealth"),
     "fdcore.plant.plant": ("Plant",),

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TextIO
 
 from fdcore.plant.catalogue import Catalogue
+from fdcore.plant.comparisons import Comparisons
 from fdcore.plant.demo import Demo
 from fdcore.plant.export import write_csv
 from fdcore.plant.home import find_home
@@ -43,6 +44,7 @@ class Plant:
         self.training = Trainer(self._store)
         self.transfer = Transfers(self._store)
         self.jobs = Jobs(self._store)
+        self.comparisons = Comparisons(self.jobs, self.models)
         self.demo = Demo(self._store)
 
     def overview(self) -> Overview:

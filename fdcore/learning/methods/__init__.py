@@ -11,14 +11,22 @@ PRESETS = ("quick", "paper")
 
 @dataclass(frozen=True)
 class Method:
-    """`folds` is how many held-out tests each preset runs, and `windows` how many it cuts from all the examples."""
+    """`folds` is how many held-out tests each preset runs, and `windows` how many it cuts from all the examples.
+
+    `fit_s` is about how long one fit takes with that many, on one core of the machine in the benchmarks.
+    """
 
     title: str
     when: str
     path: str
     folds: dict[str, int]
     windows: dict[str, int]
+    fit_s: dict[str, float]
     uses_unlabelled: bool = False
+
+    def estimate_s(self, preset: str, n_examples: int, folds: int | None = None) -> float:
+        """A rough time for `train`: starting up, reading, each held-out test, and the final model."""
+        return 3 + 0.006 * n_examples + (min(folds or self.folds[preset], 5) + 1) * self.fit_s[preset]
 
     def load(self) -> type[Classifier]:
         module, name = self.path.split(":")
@@ -32,6 +40,7 @@ METHODS = {
         "auto:AutoClassifier",
         folds={"quick": 25, "paper": 25},
         windows={"quick": 4000, "paper": 4000},
+        fit_s={"quick": 8, "paper": 60},
     ),
     "resconv": Method(
         "Residual autoencoder",
@@ -39,6 +48,7 @@ METHODS = {
         "resconv:ResConvClassifier",
         folds={"quick": 3, "paper": 1},
         windows={"quick": 2000, "paper": 4000},
+        fit_s={"quick": 8, "paper": 60},
         uses_unlabelled=True,
     ),
     "kself": Method(
@@ -47,6 +57,7 @@ METHODS = {
         "kself:KselfClassifier",
         folds={"quick": 5, "paper": 3},
         windows={"quick": 1500, "paper": 2000},
+        fit_s={"quick": 8, "paper": 60},
         uses_unlabelled=True,
     ),
     "snn-svm": Method(
@@ -55,6 +66,7 @@ METHODS = {
         "snn_svm:SnnSvmClassifier",
         folds={"quick": 3, "paper": 1},
         windows={"quick": 2000, "paper": 2000},
+        fit_s={"quick": 8, "paper": 60},
     ),
     "lsvae": Method(
         "Variational autoencoder with LightGBM",
@@ -62,6 +74,7 @@ METHODS = {
         "lsvae:LsvaeClassifier",
         folds={"quick": 3, "paper": 1},
         windows={"quick": 2000, "paper": 1200},
+        fit_s={"quick": 8, "paper": 60},
         uses_unlabelled=True,
     ),
     "lion-transformer": Method(
@@ -70,6 +83,7 @@ METHODS = {
         "lion_transformer:LionTransformerClassifier",
         folds={"quick": 3, "paper": 1},
         windows={"quick": 2000, "paper": 1000},
+        fit_s={"quick": 8, "paper": 60},
     ),
 }
 

@@ -9,7 +9,7 @@ class TrainRequest:
 
     `with_severity` makes each severity of a label a class. `together` takes the recordings of an acquisition as one
     multi-channel example. `simulated` chooses between the demo's recordings and real ones, which are never mixed;
-    the default is the real ones if any is labelled.
+    the default is the real ones if any is labelled. `Comparisons.start` sets `comparison`.
     """
 
     name: str
@@ -21,6 +21,12 @@ class TrainRequest:
     together: bool = False
     seed: int = 0
     simulated: bool | None = None
+    comparison: str | None = None
+
+    @property
+    def folds(self) -> int | None:
+        """The methods of a comparison share one split. Otherwise each tests as much as it can afford."""
+        return 3 if self.comparison else None
 
 
 @dataclass(frozen=True)

@@ -40,11 +40,18 @@ class Trainer:
         Verdicts(self._store).refresh_recordings(self._labelled(request), with_answers=False)
         gathered = self._gather(request)
         model = train(
-            gathered.examples, method=request.method, preset=request.preset, seed=request.seed, progress=progress
+            gathered.examples,
+            method=request.method,
+            preset=request.preset,
+            seed=request.seed,
+            folds=request.folds,
+            progress=progress,
         )
         training = replace(model.card.training, warnings=(*gathered.warnings, *model.card.training.warnings))
         types = tuple(sorted(gathered.machine_types))
-        return replace(model, card=replace(model.card, training=training, machine_types=types))
+        return replace(
+            model, card=replace(model.card, training=training, machine_types=types, comparison=request.comparison)
+        )
 
     def _labelled(self, request: TrainRequest) -> list[int]:
         with self._store.read() as tx:
