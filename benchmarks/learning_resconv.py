@@ -227,13 +227,15 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=PARTS, help=", ".join(PARTS))
     parser.add_argument("--full", action="store_true", help="ten seeds and up to 750 source windows per class")
+    parser.add_argument("--any-position", action="store_true", help="keep CWRU's defects outside the load zone too")
     parser.add_argument("--manifest", help="your own labelled recordings at two or more conditions, as a CSV manifest")
     parser.add_argument("--gears", default="gearbox", help="the manifest of the gear recordings")
     parser.add_argument(
         "--class-map", default="healthy=healthy,broken_tooth=inner_race", help="gear label=bearing label, for each"
     )
     args = parser.parse_args()
-    chosen = {"Own set": examples(args.manifest)} if args.manifest else _public_sets()
+    public = transfer_sets if args.any_position else _public_sets
+    chosen = {"Own set": examples(args.manifest)} if args.manifest else public()
     experiment = Experiment(
         {name: _domains(found) for name, found in chosen.items()},
         FULL if args.full else SHORT,
