@@ -79,7 +79,7 @@ METHODS = {
     ),
     "lion-transformer": Method(
         "Transformer with lion search",
-        "For plenty of labelled recordings of faults that knock or come and go, where the order in time matters.",
+        "For plenty of labelled recordings; its paper preset spends minutes on choosing the size of the network.",
         "lion_transformer:LionTransformerClassifier",
         folds={"quick": 3, "paper": 1},
         windows={"quick": 2000, "paper": 1000},

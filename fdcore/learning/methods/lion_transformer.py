@@ -3,7 +3,7 @@
 import copy
 from collections import OrderedDict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -14,22 +14,22 @@ from scipy import fft
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from fdcore.errors import BadSetting
 from fdcore.learning.classifier import Curve, State
 from fdcore.learning.contract import USABLE_BAND, Contract, cut_windows, window_for_turns
 from fdcore.learning.examples import UNLABELLED, Example
 from fdcore.learning.features import SPECTRAL_FEATURES, TIME_FEATURES, spectral_features, time_features
-from fdcore.learning.networks.base import Network, NetworkClassifier, NetworkSettings
+from fdcore.learning.methods.lion_settings import QUICK, LionSettings
+from fdcore.learning.networks.base import Network, NetworkClassifier
 from fdcore.learning.networks.loop import Schedule
 from fdcore.learning.networks.patches import (
     N_PATCHES,
     Dropout,
     EncoderLayer,
-    LastState,
     MeanToken,
     PrototypeToken,
     Tokens,
 )
+from fdcore.learning.networks.recurrent import LastState
 from fdcore.learning.networks.runtime import device, seeded, to_device
 from fdcore.learning.progress import SILENT, Progress
 from fdcore.learning.prototypes import Prototypes, find_prototypes
@@ -53,54 +53,6 @@ _CHUNK = 64  # windows at a time, which keeps the intermediate arrays in the pro
 _DB_PER_UNIT = 10.0
 
 
-@dataclass(frozen=True)
-class LionSettings(NetworkSettings):
-    """The defaults are the `paper` preset."""
-
-    # The article's.
-    highest_rate_hz: float | None = 12_000.0
-    shortest: int = 1024  # samples in a window
-    longest: int = 1024
-    lions: int = 12
-    centre_generations: int = 40  # stage 1
-    generations: int = 40  # stage 2; with none, the five settings below are used
-    clusters: int = 5
-    heads: int = 4
-    width: int = 64
-    units: int = 32
-    learning_rate: float = 8e-4
-    trial_epochs: int = 2
-    epochs: int = 30
-    patience: int = 5
-    weight_decay: float = 2e-4
-    attention_dropout: float = 0.3
-    embedding_dropout: float = 0.1
-    blocks: int = 4  # of the training windows, one of which is kept for validation
-    prototype_token: bool = True
-    transformer: bool = True
-    gru: bool = True
-    # Ours, where the article gives none.
-    batch: int = 32
-    least_steps: int = 300
-    # Our additions, off in `paper`.
-    turns: float = 0.0  # of the shaft in a window, within `shortest` and `longest`
-    spectra: bool = False  # each patch's log spectrum replaces its samples
-
-
-QUICK = LionSettings(
-    highest_rate_hz=None,
-    longest=4096,
-    turns=3.0,
-    spectra=True,
-    generations=0,
-    epochs=8,
-    blocks=8,
-    adapt_steps=60,
-    adapt_rate=1e-3,
-    adapt_cosine=True,
-)
-
-
 class LionTransformerClassifier(NetworkClassifier):
     PRESETS: ClassVar[dict[str, LionSettings]] = {"quick": QUICK, "paper": LionSettings()}
     settings: LionSettings
@@ -108,13 +60,7 @@ class LionTransformerClassifier(NetworkClassifier):
 
     @classmethod
     def fit_contract(cls, contract: Contract, examples: Sequence[Example], settings: Any) -> Contract:
-        for name in ("clusters", "heads", "width", "units", "trial_epochs", "epochs", "batch"):
-            if getattr(settings, name) < 1:
-                raise BadSetting(f"Set {name} to 1 or more, not {getattr(settings, name)}.")
-        if settings.width % settings.heads:
-            raise BadSetting(f"The width ({settings.width}) must be a multiple of the heads ({settings.heads}).")
-        if settings.blocks < 2 or min(settings.generations, settings.centre_generations) < 0:
-            raise BadSetting("Set blocks to 2 or more, and the generations to 0 or more.")
+        settings.check()
         rate_hz = min(contract.rate_hz, settings.highest_rate_hz or contract.rate_hz)
         window = window_for_turns(
             examples, rate_hz, turns=settings.turns, least=settings.shortest, most=settings.longest
@@ -188,16 +134,18 @@ class LionTransformerClassifier(NetworkClassifier):
             return checked[-1]
 
         schedule = self._schedule(settings.epochs, settings.least_steps)
-        self._start(prototypes)
-        losses = self.learn_labels(
-            x,
-            _hidden(data, held),
-            schedule,
-            progress.part(share, 1, "Classifier"),
-            batch=settings.batch,
-            balanced=True,
-            validation_loss=validation_loss if held.any() else None,
-        )
+        # Seeded afresh, so that giving the winner's settings makes the same model without the search.
+        with seeded(self.random_state):
+            self._start(prototypes)
+            losses = self.learn_labels(
+                x,
+                _hidden(data, held),
+                schedule,
+                progress.part(share, 1, "Classifier"),
+                batch=settings.batch,
+                balanced=True,
+                validation_loss=validation_loss if held.any() else None,
+            )
         curves = (
             Curve("Lion search for the centres", "Generation", "Lowest cost", prototypes.history),
             *searched,
@@ -227,15 +175,15 @@ class LionTransformerClassifier(NetworkClassifier):
         self, x: Tensor, data: Windows, held: np.ndarray, found: dict[int, Prototypes], largest: int, design: Design
     ) -> float:
         trial, prototypes = self._with(design), found[design.clusters]
-        schedule = trial._schedule(self.settings.trial_epochs)
+        accuracy = median_of_three(partial(trial._accuracy, x, data, held, prototypes))
+        return fitness(accuracy, prototypes.scatter, trial._size() / largest)
 
-        def accuracy(repeat: int) -> float:
-            with seeded(self.random_state + 1 + repeat):
-                trial._start(prototypes)
-                trial.learn_labels(x, _hidden(data, held), schedule, SILENT, batch=self.settings.batch, balanced=True)
-                return float(np.mean(trial._logits(x, held).argmax(dim=1).cpu().numpy() == data.y[held]))
-
-        return fitness(median_of_three(accuracy), prototypes.scatter, trial._size() / largest)
+    def _accuracy(self, x: Tensor, data: Windows, held: np.ndarray, prototypes: Prototypes, repeat: int) -> float:
+        schedule = self._schedule(self.settings.trial_epochs)
+        with seeded(self.random_state + 1 + repeat):
+            self._start(prototypes)
+            self.learn_labels(x, _hidden(data, held), schedule, SILENT, batch=self.settings.batch, balanced=True)
+            return float(np.mean(self._logits(x, held).argmax(dim=1).cpu().numpy() == data.y[held]))
 
     def _with(self, design: Design) -> Self:
         trial = copy.copy(self)

@@ -1,7 +1,8 @@
-"""Patches and a prototype token, through one Transformer layer and a GRU."""
+"""Patches and a prototype token, and the Transformer layer that they go through."""
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import linear
 
 N_PATCHES = 31  # each a sixteenth of the window, overlapping by half
 
@@ -39,22 +40,42 @@ class Tokens(nn.Module):
         return tokens if self.prototype is None else torch.cat((tokens, self.prototype(x[:, end:])[:, None]), dim=1)
 
 
-Dropout = nn.Dropout
+class Dropout(nn.Module):
+    """Dropout that cuts each random 64-bit number into four draws: on a CPU, drawing is most of its cost."""
+
+    def __init__(self, share: float) -> None:
+        super().__init__()
+        self.share = share
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (self.training and self.share):
+            return x
+        draws = torch.empty(x.numel() // 4 + 1, dtype=torch.int64, device=x.device).random_(-(2**63), None)
+        uniform = draws.view(torch.int16)[: x.numel()].view(x.shape).to(x.dtype)
+        return x * uniform.ge_(2**16 * (self.share - 0.5)).mul_(1 / (1 - self.share))
 
 
 class EncoderLayer(nn.TransformerEncoderLayer):
+    """The standard layer, twice as wide inside, with dropout on its attention weights alone.
+
+    Its own `forward` would use the slow dropout, and copy the tokens to and from another layout several times.
+    """
+
     def __init__(self, width: int, heads: int, dropout: float) -> None:
         super().__init__(width, heads, 2 * width, dropout=0.0, batch_first=True)
-        self.self_attn.dropout = dropout
+        self.attention_dropout = Dropout(dropout)
 
-
-class LastState(nn.Module):
-    def __init__(self, width: int, units: int) -> None:
-        super().__init__()
-        self.gru = nn.GRU(width, units, batch_first=True)
-
-    def forward(self, tokens: Tensor) -> Tensor:
-        return self.gru(tokens)[0][:, -1]
+    def forward(self, src: Tensor, *_: object, **__: object) -> Tensor:
+        own = self.self_attn
+        # Three products, since the gradient of one would have to be gathered from three pieces.
+        query, key, value = (
+            linear(src, weight, bias).unflatten(2, (own.num_heads, -1)).transpose(1, 2).flatten(0, 1)
+            for weight, bias in zip(own.in_proj_weight.chunk(3), own.in_proj_bias.chunk(3), strict=True)
+        )
+        weights = self.attention_dropout(torch.bmm(query * own.head_dim**-0.5, key.mT).softmax(dim=2))
+        mixed = torch.bmm(weights, value).unflatten(0, (len(src), -1)).transpose(1, 2).flatten(2)
+        x = self.norm1(own.out_proj(mixed) + src).flatten(0, 1)
+        return self.norm2(self.linear2(self.linear1(x).relu_()).add_(x)).view_as(src)
 
 
 class MeanToken(nn.Module):
