@@ -7,6 +7,7 @@ import numpy as np
 
 from fdcore.diagnosis.analysis import Analysis, analyse
 from fdcore.diagnosis.bearing_rules import BearingResult, judge_bearing
+from fdcore.diagnosis.bearing_suspects import defect_levels
 from fdcore.diagnosis.evidence import Evidence, gather_evidence
 from fdcore.diagnosis.gear_rules import judge_gears
 from fdcore.diagnosis.level_rules import Level, judge_level
@@ -16,6 +17,7 @@ from fdcore.diagnosis.setup import Setup
 from fdcore.diagnosis.verdict import Check, Fault, Finding, Indicators, Status, Verdict
 from fdcore.signals.quality import Quality, inspect, is_measured
 from fdcore.signals.signal import Signal
+from fdcore.signals.units import Quantity
 
 # Over a longer time the speed drifts by more than a line's width, so a long recording is judged in parts.
 _PART_S, _PART_TURNS = 15.0, 150
@@ -43,7 +45,9 @@ def _assess(signal: Signal, setup: Setup) -> _Assessment:
     quality = inspect(signal)
     gate = judge_quality(signal, quality)
     if gate.closed:
-        return _Assessment(_cannot_tell(gate.findings[::-1], Indicators(rms=_rms(signal))))
+        return _Assessment(
+            _cannot_tell(gate.findings[::-1], Indicators(rms=_rms(signal), turning=False if quality.flat else None))
+        )
     part_s = max(_PART_S, _PART_TURNS * 60 / setup.rpm if setup.rpm else 0)
     count = max(1, min(math.ceil(quality.samples.size / signal.rate_hz / part_s), quality.samples.size // 4096))
     if count == 1:
@@ -76,7 +80,9 @@ def _worst_part(count: int, signal: Signal, setup: Setup, quality: Quality, gate
 def _assess_part(samples: np.ndarray, signal: Signal, setup: Setup, quality: Quality, gate: Gate) -> _Assessment:
     analysis = analyse(samples, signal, setup)
     if silence := judge_silence(signal, quality, analysis.accel):
-        return _Assessment(_cannot_tell((silence, *gate.findings), _indicators(analysis)), analysis)
+        return _Assessment(
+            _cannot_tell((silence, *gate.findings), replace(_indicators(analysis), turning=False)), analysis
+        )
 
     level = judge_level(analysis, clipped=gate.clipped)
     bearing = judge_bearing(analysis)
@@ -157,7 +163,8 @@ def _rms(signal: Signal) -> float | None:
 
 
 def _indicators(analysis: Analysis, level: Level | None = None, bearing: BearingResult | None = None) -> Indicators:
-    depths = bearing.depths if bearing else {}
+    depths, levels = (bearing.depths, defect_levels(analysis)) if bearing else ({}, {})
+    ungraded = level and not analysis.unit.calibrated and analysis.enough_turns
     return Indicators(
         rms=analysis.rms,
         velocity_mm_s=level.velocity_mm_s if level else None,
@@ -171,4 +178,10 @@ def _indicators(analysis: Analysis, level: Level | None = None, bearing: Bearing
         inner_race_depth=depths.get(Fault.INNER_RACE),
         rolling_element_depth=depths.get(Fault.ROLLING_ELEMENT),
         cage_depth=depths.get(Fault.CAGE),
+        band_accel_rms=math.sqrt(analysis.spectrum.mean_square(Quantity.ACCELERATION, above_hz=10)),
+        band_velocity=math.sqrt(level.band_power) if level and ungraded else None,
+        outer_race_level=levels.get(Fault.OUTER_RACE),
+        inner_race_level=levels.get(Fault.INNER_RACE),
+        rolling_element_level=levels.get(Fault.ROLLING_ELEMENT),
+        turning=True if analysis.speed and analysis.speed.confirmed and analysis.enough_turns else None,
     )

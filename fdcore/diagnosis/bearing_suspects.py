@@ -16,6 +16,7 @@ from fdcore.diagnosis.bearings import Bearing
 from fdcore.diagnosis.speed import Speed
 from fdcore.diagnosis.verdict import Fault
 from fdcore.signals.lines import Family
+from fdcore.signals.units import Quantity
 
 SLIP = 0.015
 SUSPECT, DEFECT, SEVERE = 0.28, 0.4, 5.0
@@ -169,3 +170,22 @@ def unpredicted(analysis: Analysis, speed: Speed, *, known: list[Suspect]) -> li
         strength = float(np.interp(family.amplitude, points, (SUSPECT, DEFECT, SEVERE)))
         return [Suspect(Fault.BEARING, family.freq_hz, strength, family.tallest.row, text, rival)]
     return []
+
+
+def defect_levels(analysis: Analysis) -> dict[Fault, float]:
+    """The envelope's amplitude, in m/s², at the first three harmonics of each race and element frequency.
+
+    It is measured whether or not a line stands out, so that a trend sees a defect rise out of the noise.
+    """
+    envelopes, speed, bearing = analysis.envelopes, analysis.speed, analysis.setup.bearing
+    if not (envelopes and speed and bearing and analysis.enough_turns):
+        return {}
+    band_powers = analysis.spectrum.band_powers(Quantity.ACCELERATION, envelopes.bands_hz)
+    power, levels = band_powers @ envelopes.power, {}
+    for fault, order in list(defect_orders(bearing).items())[:3]:
+        due, reach = order * speed.shaft_hz / envelopes.step_hz, SLIP + speed.doubt
+        fundamentals = np.arange(due * (1 - reach), due * (1 + reach), 1 / 3)
+        harmonics = np.arange(1, 1 + min(3, int((power.size - 1) / (due * (1 + reach)))))
+        if harmonics.size and fundamentals.size:
+            levels[fault] = math.sqrt(power[np.rint(fundamentals[:, None] * harmonics).astype(int)].sum(axis=1).max())
+    return levels

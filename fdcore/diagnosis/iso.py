@@ -32,6 +32,8 @@ ISO_CLASSES = {
         Limits("class1", "ISO 10816-1 class I (to 15 kW)", 0.71, 1.8, 4.5),
     )
 }
+STRICTEST = min(ISO_CLASSES.values(), key=lambda limits: limits.bc_mm_s)
+MOST_LENIENT = max(ISO_CLASSES.values(), key=lambda limits: limits.bc_mm_s)
 
 
 def _fold(text: str) -> str:

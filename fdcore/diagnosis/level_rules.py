@@ -6,15 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fdcore.diagnosis.analysis import ISO_TOP_HZ, Analysis
-from fdcore.diagnosis.iso import ISO_CLASSES, Limits
+from fdcore.diagnosis.iso import MOST_LENIENT, STRICTEST, Limits
 from fdcore.diagnosis.setup import Sensor
 from fdcore.diagnosis.verdict import Check, Finding, Status, health_score
 from fdcore.signals.lines import Line
 
 _LEAST_CYCLES = 3.8  # of the band's lowest frequency; admits the 0.4 s of a 400-line spectrum
 _SLOW_RPM, _SLOWEST_RPM = 600, 120
-_STRICTEST = min(ISO_CLASSES.values(), key=lambda limits: limits.bc_mm_s)
-_MOST_LENIENT = max(ISO_CLASSES.values(), key=lambda limits: limits.bc_mm_s)
 _ZONES = {
     "A": (Status.OK, "as good as new", ""),
     "B": (Status.OK, "fit for long-term running", ""),
@@ -138,10 +136,10 @@ def _graded(power: float, limits: Limits | None, reading: str) -> Level:
     else:
         # Without a class, only what holds in every class can be said.
         zone, action = None, "Set the machine's ISO class to get a zone."
-        if velocity_mm_s <= _STRICTEST.bc_mm_s:
-            limits, status, text = _STRICTEST, Status.OK, f"{reading}, which is acceptable in every ISO class."
-        elif velocity_mm_s > _MOST_LENIENT.bc_mm_s:
-            limits = _MOST_LENIENT
+        if velocity_mm_s <= STRICTEST.bc_mm_s:
+            limits, status, text = STRICTEST, Status.OK, f"{reading}, which is acceptable in every ISO class."
+        elif velocity_mm_s > MOST_LENIENT.bc_mm_s:
+            limits = MOST_LENIENT
             status, _, action = _ZONES[limits.zone(velocity_mm_s)]
             text = f"{reading}, which is too high in every ISO class."
         else:

@@ -45,6 +45,7 @@ class Fault(StrEnum):
         return _FAULT_WORDS.get(self, self.capitalize())
 
 
+BEARING_FAULTS = frozenset({Fault.OUTER_RACE, Fault.INNER_RACE, Fault.ROLLING_ELEMENT, Fault.CAGE, Fault.BEARING})
 _FAULT_WORDS = {
     Fault.HEALTHY: "No fault found",
     Fault.OUTER_RACE: "Bearing outer race",
@@ -64,6 +65,7 @@ class Check(StrEnum):
     BEARING = "bearing"
     ROTOR = "rotor"
     GEAR = "gear"
+    TREND = "trend"
     MODEL = "model"
 
 
@@ -113,6 +115,12 @@ class Indicators:
     inner_race_depth: float | None = None
     rolling_element_depth: float | None = None
     cage_depth: float | None = None
+    band_accel_rms: float | None = None  # above 10 Hz, so that a drifting sensor does not move it
+    band_velocity: float | None = None  # of an uncalibrated signal, in its arbitrary unit
+    outer_race_level: float | None = None  # the envelope's amplitude at the defect's frequencies, noise included
+    inner_race_level: float | None = None
+    rolling_element_level: float | None = None
+    turning: bool | None = None  # True if the signal shows the shaft turning, False if the sensor is silent
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """One transform of a stretch of signal, from which every spectrum and band level is derived."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -77,6 +78,12 @@ class Spectrum:
         if quantity is self.quantity:
             return float(self._power[first:].sum()) * self.gain**2
         return float(self.power(quantity)[first:].sum())
+
+    def band_powers(self, quantity: Quantity, bands_hz: Sequence[Band]) -> np.ndarray:
+        """The mean square in each band."""
+        power, gain = (self._power, self.gain**2) if quantity is self.quantity else (self.power(quantity), 1)
+        edges = ((round(low_hz / self.step_hz), round(high_hz / self.step_hz)) for low_hz, high_hz in bands_hz)
+        return gain * np.array([power[first:last].sum() for first, last in edges], float)
 
     def acceleration(self, *, above_hz: float = 0) -> np.ndarray:
         """The waveform in m/s², without its tapered ends."""

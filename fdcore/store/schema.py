@@ -93,7 +93,13 @@ CREATE TABLE verdicts (
     outer_race_depth DOUBLE,
     inner_race_depth DOUBLE,
     rolling_element_depth DOUBLE,
-    cage_depth DOUBLE
+    cage_depth DOUBLE,
+    band_accel_rms DOUBLE,
+    band_velocity DOUBLE,
+    outer_race_level DOUBLE,
+    inner_race_level DOUBLE,
+    rolling_element_level DOUBLE,
+    turning BOOLEAN
 );
 
 CREATE TABLE models (

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fdcore.diagnosis.verdict import Check, Fault, Finding, Status, Verdict, health_score
+from fdcore.diagnosis.verdict import BEARING_FAULTS, Check, Fault, Finding, Status, Verdict, health_score
 from fdcore.errors import FdError
 from fdcore.learning.examples import Example, Label
 from fdcore.learning.model import CONFIDENT, Model
@@ -11,7 +11,6 @@ from fdcore.plant.modelling.wording import answer_words
 from fdcore.plant.sources import contained
 from fdcore.store.records import ModelAnswer
 
-_BEARING_PARTS = {Fault.OUTER_RACE, Fault.INNER_RACE, Fault.ROLLING_ELEMENT, Fault.CAGE}
 _ACTION = (
     "Measure again soon. If the model says the same, inspect the machine, and label the reading with what you find."
 )
@@ -79,4 +78,4 @@ def _agrees(label: Label, rules: Verdict) -> bool | None:
     if named is None or rules.fault is Fault.UNKNOWN:
         return None
     both = {named, rules.fault}
-    return len(both) == 1 or (Fault.BEARING in both and bool(both & _BEARING_PARTS))
+    return len(both) == 1 or (Fault.BEARING in both and both <= BEARING_FAULTS)

@@ -1,0 +1,1 @@
+"""Health over time: baselines, alarms and forecasts. Nothing here knows of the store."""

@@ -1,0 +1,117 @@
+"""One open alarm for each problem of a machine: raising, merging, escalating and clearing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from fdcore.diagnosis.verdict import BEARING_FAULTS, Fault, Status
+from fdcore.health.events import Closure, PointFacts
+from fdcore.health.signs import Sign
+
+CLEARING_READINGS = 3
+_LOUDER = 1.5  # another point becomes the source only when it is this much louder
+
+
+class Ending(StrEnum):
+    CLEARED = "cleared"
+    CLOSED = "closed"
+    REPAIRED = "repaired"
+
+
+@dataclass
+class Alarm:
+    """`point` is the source: of the points in `heard`, the loudest. `number` counts the machine's alarms from 1.
+
+    `key` is the reading behind `text`. `quiet` counts the source's readings in a row that showed no sign of it.
+    """
+
+    number: int
+    point: int
+    fault: Fault
+    level: Status
+    text: str
+    cause: str
+    key: int
+    raised_s: float
+    escalated_s: float
+    last_seen_s: float
+    heard: dict[int, float] = field(default_factory=dict)
+    quiet: int = 0
+    closed_s: float | None = None
+    ending: Ending | None = None
+
+
+@dataclass
+class Alarms:
+    """`ended` collects the alarms that have closed, for the caller to take."""
+
+    open: list[Alarm] = field(default_factory=list)
+    raised: int = 0
+    ended: list[Alarm] = field(default_factory=list)
+
+    def confirm(self, sign: Sign, point: int, key: int, time_s: float, facts: Mapping[int, PointFacts]) -> Alarm:
+        """A sign that has persisted joins the alarm for its problem, or raises one."""
+        alarm = self._same_problem(sign.fault, point, facts)
+        if alarm is None:
+            self.raised += 1
+            alarm = Alarm(
+                self.raised, point, sign.fault, sign.status, sign.text, sign.cause, key, time_s, time_s, time_s
+            )
+            self.open.append(alarm)
+        alarm.last_seen_s = time_s
+        if _sharpness(sign.fault) > _sharpness(alarm.fault):
+            # The problem has shown what it is. Loudness is now measured on another indicator.
+            alarm.fault, alarm.point, alarm.heard = sign.fault, point, dict.fromkeys(alarm.heard, 0.0)
+        if sign.fault is alarm.fault:
+            alarm.heard[point] = sign.loudness
+            if sign.loudness > _LOUDER * alarm.heard.get(alarm.point, 0):
+                alarm.point = point
+        alarm.heard.setdefault(point, 0.0)
+        if sign.status.rank > alarm.level.rank:
+            alarm.level, alarm.escalated_s = sign.status, time_s
+        if point == alarm.point and sign.fault is alarm.fault:
+            alarm.text, alarm.cause, alarm.key = sign.text, sign.cause, key
+        return alarm
+
+    def _same_problem(self, fault: Fault, point: int, facts: Mapping[int, PointFacts]) -> Alarm | None:
+        def fits(alarm: Alarm) -> bool:
+            if Fault.UNKNOWN in (fault, alarm.fault):
+                return True  # a rise with no name, on a machine with a known problem
+            if fault not in BEARING_FAULTS or alarm.fault not in BEARING_FAULTS:
+                return fault is alarm.fault
+            if alarm.point == point:
+                return True  # damage spreads from one part of a bearing to the others
+            # A neighbour hears the same rate of impacts, which only a bearing of the same type would name alike.
+            return Fault.BEARING in (fault, alarm.fault) or (
+                fault is alarm.fault and facts[point].bearing == facts[alarm.point].bearing
+            )
+
+        return max(filter(fits, self.open), key=lambda one: (one.point == point, one.fault is fault), default=None)
+
+    def age(self, point: int, signs: Sequence[Sign], time_s: float, *, compared: bool) -> None:
+        """Count a reading of `point` towards clearing its alarms. Without a baseline it cannot clear a trend's."""
+        for alarm in [one for one in self.open if one.point == point]:
+            if alarm.last_seen_s == time_s or any(_holds(sign.fault, alarm.fault) for sign in signs):
+                alarm.quiet = 0
+            elif compared or alarm.cause != "trend":
+                alarm.quiet += 1
+                if alarm.quiet >= CLEARING_READINGS:
+                    self.end(alarm, time_s, Ending.CLEARED)
+
+    def named_by(self, closure: Closure) -> Alarm | None:
+        """A recomputation may have renamed the alarm since it was closed, so the nearest match serves."""
+        near = [one for one in self.open if closure.point in one.heard and _holds(closure.fault, one.fault)]
+        return max(near, key=lambda one: (one.fault is closure.fault, one.point == closure.point), default=None)
+
+    def end(self, alarm: Alarm, time_s: float, ending: Ending) -> None:
+        alarm.closed_s, alarm.ending = time_s, ending
+        self.open.remove(alarm)
+        self.ended.append(alarm)
+
+
+def _sharpness(fault: Fault) -> int:
+    return {Fault.UNKNOWN: 0, Fault.BEARING: 1}.get(fault, 2)
+
+
+def _holds(one: Fault, other: Fault) -> bool:
+    return one is other or Fault.UNKNOWN in (one, other) or {one, other} <= BEARING_FAULTS

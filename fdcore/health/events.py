@@ -1,0 +1,94 @@
+"""What happens to a machine: readings, and what people do. Times are seconds since 1970, in UTC."""
+
+from dataclasses import dataclass
+
+from fdcore.diagnosis.iso import Limits
+from fdcore.diagnosis.verdict import Fault, Indicators, Status
+from fdcore.errors import BadSetting
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What history needs of one recording. `key` is the caller's id for it.
+
+    `status`, `fault`, `summary` and `iso_zone` are the rules' own. `recorder` names whatever else sets the scale of
+    the levels, such as the rate and the calibration: levels are only compared when it is the same. `suspicion` is the
+    label of a fault of which the active model is sure.
+    """
+
+    key: int
+    point: int
+    time_s: float
+    status: Status
+    fault: Fault
+    summary: str
+    indicators: Indicators
+    iso_zone: str | None = None
+    condition: str | None = None
+    rpm: float | None = None
+    recorder: str = ""
+    suspicion: str | None = None
+
+
+@dataclass(frozen=True)
+class Repair:
+    """Closes the alarms of these points, and starts their baselines afresh."""
+
+    time_s: float
+    points: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class BaselinePeriod:
+    """From `time_s` on, a point is compared with its readings from then until `until_s`."""
+
+    time_s: float
+    until_s: float
+    point: int
+
+
+@dataclass(frozen=True)
+class Closure:
+    """Someone closed the alarm that named `fault` at `point`. If the problem goes on, a new alarm follows."""
+
+    time_s: float
+    point: int
+    fault: Fault
+
+
+Action = Repair | BaselinePeriod | Closure
+
+
+@dataclass(frozen=True)
+class AlarmLimits:
+    """Ratios to the baseline. An alarm needs `persistence` readings in a row, or one at `at_once` times the baseline.
+
+    A doubling is over three times the usual scatter between mountings of a sensor. `velocity` replaces the machine's
+    ISO class at this point.
+    """
+
+    watch: float = 2.0
+    alert: float = 3.0
+    danger: float = 6.0
+    at_once: float = 4.0
+    persistence: int = 2
+    velocity: Limits | None = None
+
+    def __post_init__(self) -> None:
+        if not (1.1 <= self.watch < self.alert < self.danger <= 1000 and self.watch <= self.at_once <= 1000):
+            raise BadSetting(
+                "Limits are multiples of the baseline from 1.1 to 1,000. They must rise from watch through alert to "
+                "danger, and the one that alarms at once cannot be below watch."
+            )
+        if not 1 <= self.persistence <= 10:
+            raise BadSetting("An alarm can wait for 1 to 10 readings in a row.")
+
+
+@dataclass(frozen=True)
+class PointFacts:
+    """`bearing` is equal for points whose defect frequencies cannot be told apart, and None when it is not known."""
+
+    name: str
+    bearing: str | None = None
+    iso_limits: Limits | None = None
+    limits: AlarmLimits = AlarmLimits()

@@ -1,0 +1,62 @@
+"""How a reading stands against its history, and what that does to its verdict."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from fdcore.diagnosis.verdict import Check, Fault, Finding, Status, Verdict
+
+
+class Phase(StrEnum):
+    LEARNING = "learning"  # too few readings at this condition to compare with
+    COMPARED = "compared"
+    STOPPED = "stopped"
+    SILENT = "silent"  # while other points of the machine are not
+    UNUSABLE = "unusable"
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`normal` is the baseline of each indicator at the time, and `baseline_key` its most typical reading."""
+
+    key: int
+    phase: Phase
+    findings: tuple[Finding, ...] = ()
+    normal: dict[str, float] | None = None
+    baseline_key: int | None = None
+
+
+def with_history(verdict: Verdict, standing: Standing) -> Verdict:
+    """History can raise a status, and says when a machine is stopped or a sensor silent. It lowers no other."""
+    if not standing.findings:
+        return verdict
+    lead = max(standing.findings, key=lambda one: (one.status.rank, one.fault is not None))
+    if standing.phase in (Phase.STOPPED, Phase.SILENT):
+        kept = tuple(one for one in verdict.findings if one.check is Check.QUALITY)
+        return replace(
+            verdict,
+            status=lead.status,
+            fault=Fault.UNKNOWN,
+            health=None,
+            summary=lead.text,
+            action=lead.action,
+            iso_zone=None,
+            findings=(lead, *kept),
+        )
+    findings = tuple(sorted((*verdict.findings, *standing.findings), key=lambda one: -one.status.rank))
+    if lead.status.rank < Status.WATCH.rank:
+        return replace(verdict, findings=findings)
+    health = min(one for one in (verdict.health, lead.health) if one is not None)
+    named = verdict.fault not in (Fault.HEALTHY, Fault.UNKNOWN)
+    if lead.status.rank <= verdict.status.rank or named:
+        status = max(lead.status, verdict.status, key=lambda one: one.rank)
+        return replace(verdict, status=status, health=health, findings=findings)
+    pointed = (one.fault for one in standing.findings if one.fault and one.status.rank >= Status.ALERT.rank)
+    return replace(
+        verdict,
+        status=lead.status,
+        fault=next(pointed, Fault.UNKNOWN),
+        health=health,
+        summary=lead.text,
+        action=lead.action,
+        findings=findings,
+    )
