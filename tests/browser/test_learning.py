@@ -25,7 +25,8 @@ def drop(page, condition, day, *, labelled):
 
 
 def diagnose(page, condition, day, *, labelled=False):
-    page.goto("/upload")
+    page.get_by_test_id("stHeader").get_by_role("link", name="Upload").click()
+    expect(page.get_by_role("heading", name="Upload", exact=True)).to_be_visible()
     drop(page, condition, day, labelled=labelled)
     page.get_by_role("button", name="Diagnose").click()
     expect(page.locator(".fd-outcome")).to_have_count(len(FAULTS))
@@ -37,8 +38,10 @@ def activate(page):
 
 
 def test_labelled_uploads_lead_through_training_and_transfer_to_a_right_verdict_at_a_new_load(page):
+    page.goto("/")
     diagnose(page, "low", 1, labelled=True)
-    page.goto("/training")
+    page.get_by_text("Learning", exact=True).first.click()
+    page.get_by_role("menuitem", name="Model training").click()
     choose(page, "Conditions", "low")
     expect(page).to_have_url(re.compile("condition=low"))
     page.keyboard.press("Escape")
