@@ -1,9 +1,13 @@
 """Where the public recordings are, and how results are printed."""
 
+import csv
+import io
 import os
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+
+from fdcore.plant import Plant
 
 
 def manifest(name: str) -> Path:
@@ -22,3 +26,10 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
     print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+def exported(plant: Plant, table: str) -> list[dict[str, str]]:
+    """The rows of `fdcore export TABLE`."""
+    out = io.StringIO()
+    plant.export(table, out)
+    return list(csv.DictReader(io.StringIO(out.getvalue())))

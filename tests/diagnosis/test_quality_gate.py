@@ -90,7 +90,8 @@ def test_a_rate_that_covers_velocity_but_not_impacts_clears_no_bearing():
 
 
 def test_a_gravity_offset_changes_nothing():
-    assert astuple(judge(HEALTHY + 9.81).indicators) == pytest.approx(astuple(judge(HEALTHY).indicators), rel=0.01)
+    pairs = zip(astuple(judge(HEALTHY + 9.81).indicators), astuple(judge(HEALTHY).indicators), strict=True)
+    assert all(shifted == plain or shifted == pytest.approx(plain, rel=0.01) for shifted, plain in pairs)
 
 
 def test_a_settling_sensor_raises_no_suspicion():
