@@ -9,6 +9,7 @@ from fdcore.learning.review import Review
 from fdcore.plant import Plant, Selection, StoredModel, TrainRequest
 from pages.parts import jobs, paths
 from pages.parts.activation import offer_activation
+from pages.parts.comparison import estimate, offer_comparison, show_comparisons
 from pages.parts.display import panel, show_warnings, table_height
 from pages.parts.model_words import condition_options, type_options
 from pages.parts.state import open_plant
@@ -28,6 +29,7 @@ def show_page(plant: Plant) -> None:
         prepare(plant)
     else:
         show_nothing_labelled()
+    show_comparisons(plant)
     jobs.list_finished(plant, "train", "Recent trainings")
 
 
@@ -63,8 +65,11 @@ def prepare(plant: Plant) -> None:
     review = plant.training.review(request)
     with checks:
         show_review(review)
-    if st.button("Start training", type="primary", icon=":material/model_training:", disabled=bool(review.refusal)):
-        jobs.start(plant, request)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Start training", type="primary", icon=":material/model_training:", disabled=bool(review.refusal)):
+            jobs.start(plant, request)
+        st.caption(estimate([method], request, review))
+    offer_comparison(plant, request, review)
 
 
 def ask_expert_settings() -> dict[str, Any]:

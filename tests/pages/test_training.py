@@ -67,3 +67,15 @@ def test_opening_the_pages_loads_no_learning_library(plant, model_file):
         "assert not {'torch', 'sklearn', 'lightgbm'} & set(sys.modules)\n"
     )
     subprocess.run([sys.executable, "-c", script, ROOT], cwd=ROOT, check=True)
+
+
+def test_methods_are_compared_and_ranked(open_page, plant):
+    store_load(plant, "low")
+    at = open_page("training")
+    assert "Takes up to about" in prose(at)
+    widget(at.multiselect, "Methods").set_value(["auto", "kself"])
+    press(at, "Start comparing")
+    for job in plant.jobs.recent():
+        plant.jobs.wait(job.id)
+    ranking = open_page("training").dataframe[-1].value
+    assert len(ranking) == 2 and ranking["Right"].tolist() == ["100%", "100%"]
