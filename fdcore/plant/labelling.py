@@ -59,6 +59,11 @@ class Labels:
         with self._store.read() as tx:
             return LabelPage(selection.table(tx, ids), total)
 
+    def newest_of_each_class(self, among: Selection, limit: int) -> pd.DataFrame:
+        """Rows as on a page: up to `limit` for each label and severity. Their verdicts are as last stored."""
+        with self._store.read() as tx:
+            return selection.table(tx, selection.newest_of_each_class(tx, among, limit))
+
     def ids(self, among: Selection = _EVERYTHING) -> list[int]:
         """The recordings on all pages, newest first."""
         with self._store.read() as tx:

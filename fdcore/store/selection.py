@@ -53,6 +53,12 @@ def ids(tx: Transaction, selection: Selection, *, limit: int | None = None, offs
     return tx.column(f"SELECT r.id {_FROM} {where} {_NEWEST_FIRST} LIMIT ? OFFSET ?", *params, limit, offset)
 
 
+def newest_of_each_class(tx: Transaction, selection: Selection, limit: int) -> list[int]:
+    where, params = _where(selection)
+    place = f"row_number() OVER (PARTITION BY r.label, r.severity {_NEWEST_FIRST})"
+    return tx.column(f"SELECT r.id {_FROM} {where} QUALIFY {place} <= ?", *params, limit)
+
+
 def count(tx: Transaction, selection: Selection) -> int:
     where, params = _where(selection)
     return tx.column(f"SELECT count(*) {_FROM} {where}", *params)[0]

@@ -84,11 +84,9 @@ def _label_one(plant: Plant, row: dict[str, Any], stands_for: int, classes: list
 
 def pick_samples(plant: Plant, among: Selection, classes: list[Label]) -> tuple[int, ...]:
     """The ids of the ticked recordings: at first, the newest of each class."""
-    rows = [
-        row
-        for name, kinds in Counter(label.name for label in classes).items()
-        for row in records(plant.labels.page(replace(among, labels=[name]), size=_LISTED_PER_CLASS * kinds).rows)
-    ]
+    names = [label.name for label in classes]
+    found = records(plant.labels.newest_of_each_class(replace(among, labels=names), _LISTED_PER_CLASS))
+    rows = sorted(found, key=lambda row: names.index(row["label"]))
     if not rows:
         return ()
     seen: Counter[Label] = Counter()
