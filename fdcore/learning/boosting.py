@@ -97,9 +97,7 @@ class Boosting:
     seed: int
     random_splits: bool = False
 
-    def booster(self, x: np.ndarray, y: np.ndarray, point: np.ndarray) -> "Booster":
-        import lightgbm  # slow to import, and not needed to predict
-
+    def parameters(self, y: np.ndarray, point: np.ndarray) -> dict[str, Any]:
         settings: dict[str, Any] = settings_at(point)
         # On busy cores a second thread has been up to 80 times slower.
         settings |= {"num_threads": 1, "deterministic": True, "force_col_wise": True, "verbosity": -1}
@@ -107,7 +105,12 @@ class Boosting:
         settings |= {"extra_trees": self.random_splits, "min_data_in_bin": 1, "feature_pre_filter": False}
         # A class of very few rows must still be able to have a leaf to itself.
         settings["min_data_in_leaf"] = min(settings["min_data_in_leaf"], np.unique(y, return_counts=True)[1].min())
-        return lightgbm.train(settings, lightgbm.Dataset(x, y), keep_training_booster=True)
+        return settings
+
+    def booster(self, x: np.ndarray, y: np.ndarray, point: np.ndarray) -> "Booster":
+        import lightgbm  # slow to import, and not needed to predict
+
+        return lightgbm.train(self.parameters(y, point), lightgbm.Dataset(x, y), keep_training_booster=True)
 
     def grow(self, x: np.ndarray, y: np.ndarray, point: np.ndarray) -> Forest:
         return _each(lambda: Forest.of(self.booster(x, y, point)), [()])[0]

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from scipy import fft
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import cross_entropy, mse_loss
 
 from fdcore.errors import BadSetting
 from fdcore.learning.boosting import UNTUNED, Boosting, Forest, settings_at
@@ -28,6 +28,11 @@ from fdcore.learning.windows import Windows
 
 _TREES = "trees."
 _SHORTEST = 4 * SHRINK**2
+_LEAST = {
+    **dict.fromkeys(("steps", "feedbacks", "guided_trials", "tree_windows"), 0),
+    **dict.fromkeys(("width", "latent", "epochs", "batch", "random_trials"), 1),
+    "inner_folds": 2,
+}
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,8 @@ class LsvaeSettings(NetworkSettings):
     batch: int = 32
     learning_rate: float = 1e-3
     feedbacks: int = 9  # times that the trees reweight the labels, evenly spread over the epochs
+    summed_error: bool = False  # over the bins; the paper calls it both a squared distance and a mean
+    random_splits: bool = True
     inner_folds: int = 3
     random_trials: int = 8
     guided_trials: int = 22
@@ -55,7 +62,6 @@ class LsvaeSettings(NetworkSettings):
     bins: int = 0  # of a log spectrum that keeps the level, in place of the paper's
     steps: int = 0  # replaces `epochs`, so that the time does not grow with the data
     cosine: bool = False
-    random_splits: bool = False
     tree_windows: int = 0  # the most of each class that the feedback and the search use
 
 
@@ -64,14 +70,12 @@ QUICK = LsvaeSettings(
     turns=3.0,
     bins=256,
     width=8,
-    label_weight=50.0,
     steps=600,
     learning_rate=3e-3,
     cosine=True,
     feedbacks=2,
     random_trials=4,
     guided_trials=4,
-    random_splits=True,
     tree_windows=150,
 )
 
@@ -108,8 +112,9 @@ class LsvaeClassifier(HeadClassifier, NetworkClassifier):
     def fit_contract(cls, contract: Contract, examples: Sequence[Example], settings: Any) -> Contract:
         if settings.bins and (settings.bins < SHRINK**2 or settings.bins.bit_count() != 1):
             raise BadSetting(f"The number of bins must be a power of two from {SHRINK**2} up, not {settings.bins}.")
-        if min(settings.width, settings.latent, settings.batch, settings.random_trials, settings.inner_folds - 1) < 1:
-            raise BadSetting("Set width, latent, batch and random_trials to 1 or more, and inner_folds to 2 or more.")
+        for name, least in _LEAST.items():
+            if getattr(settings, name) < least:
+                raise BadSetting(f"Set {name} to {least} or more, not {getattr(settings, name)}.")
         window = window_for_turns(
             examples, contract.rate_hz, turns=settings.turns, least=settings.shortest, most=settings.longest
         )
@@ -189,10 +194,11 @@ class LsvaeClassifier(HeadClassifier, NetworkClassifier):
         mean, log_variance = encoder.posterior(x)
         z = sampled(mean, log_variance)
         errors = cross_entropy(self.network_.head(z), y, ignore_index=UNLABELLED, reduction="none")
+        squared_error = mse_loss(decoder(z), x) * (x[0].numel() if settings.summed_error else 1)
         return (
             settings.label_weight * (weights @ errors) / (y != UNLABELLED).sum().clamp_min(1)
             + settings.kl_weight * kl_divergence(mean, log_variance).mean()
-            + settings.reconstruction_weight * (decoder(z) - x).square().sum() / len(x)
+            + settings.reconstruction_weight * squared_error
         )
 
     def fit_head(self, features: Windows) -> None:

@@ -3,6 +3,8 @@
 Images have their channels last in memory, for which the CPU's convolution and pooling kernels are much faster.
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -58,7 +60,17 @@ class Decoder(nn.Module):
         self.layers = _convolutions(2 * width, 2 * width, width, width, n_channels)
 
     def forward(self, z: Tensor) -> Tensor:
-        x = self.dense(z).unflatten(1, self.smallest).permute(0, 3, 1, 2)
-        for index, layer in enumerate(self.layers):
-            x = layer(x.relu() if index % 2 else functional.interpolate(x.relu(), scale_factor=2.0))
-        return x
+        x = self.dense(z).relu().unflatten(1, self.smallest).permute(0, 3, 1, 2)
+        first, second, third, last = self.layers
+        x = second(upsampled_convolution(x, first).relu_()).relu_()
+        return last(upsampled_convolution(x, third).relu_())
+
+
+def upsampled_convolution(x: Tensor, layer: Any) -> Tensor:
+    """Doubling by repetition, then the 3 × 3 `layer`. Taps that meet the same value are added first, which leaves a
+    transposed convolution of stride 2 with 4 products for each output instead of 9.
+    """
+    merging = x.new_tensor([[0, 0, 1], [0, 1, 1], [1, 1, 0], [1, 0, 0]])
+    taps = torch.kron(merging, merging) @ layer.weight.permute(1, 2, 3, 0).flatten(1, 2)
+    taps = taps.unflatten(1, (4, 4)).permute(0, 3, 1, 2)
+    return functional.conv_transpose2d(x, taps, layer.bias, stride=2, padding=1)
