@@ -12,9 +12,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.common import manifest, print_table
+from benchmarks.common import print_table
 from benchmarks.examples import examples
 from benchmarks.papers import snn_svm_plain as plain
+from benchmarks.papers.protocol import cwru_records
 from fdcore.learning.contract import Contract, cut_windows
 from fdcore.learning.dataset import read_dataset
 from fdcore.learning.examples import Example, classes_of
@@ -27,11 +28,10 @@ from fdcore.learning.splits import HeldOut
 from fdcore.learning.svm import Svm, Tuning, cross_validation, tune
 from fdcore.learning.training import train
 from fdcore.learning.windows import Windows
-from fdcore.readers import read_manifest
 
 PAPER, SEEDS = SnnSvmClassifier.PRESETS["paper"], range(5)
-FOUR = ("97", "105", "118", "130")  # healthy, and the faults of 0.18 mm at 0 hp
-TEN = (*FOUR, "169", "185", "197", "209", "222", "234")  # with those of 0.36 and 0.53 mm
+FOUR = (97, 105, 118, 130)  # healthy, and the faults of 0.18 mm at 0 hp
+TEN = (*FOUR, 169, 185, 197, 209, 222, 234)  # with those of 0.36 and 0.53 mm
 BLOCKS, TEST_BLOCKS = 13, 3
 CLAIMS = {("Time features", "FA"): "88.33", ("CNN", "IFA"): "97.14", ("SNN", "IFA"): "99.17"}
 
@@ -47,15 +47,14 @@ def prepared(
     seed: int,
     settings: SnnSvmSettings = PAPER,
     kind: type[SnnSvmClassifier] = SnnSvmClassifier,
-    files: Sequence[str] = FOUR,
+    files: Sequence[int] = FOUR,
     per_block: int = 10,
 ) -> tuple[SnnSvmClassifier, Windows, Windows]:
     """A new classifier, its training windows and its test windows.
 
     Blocks are drawn rather than windows, because the healthy recording is too short for 130 that do not overlap.
     """
-    lines = {row.line for row in read_manifest(manifest("cwru")) if row.path.stem in files}
-    found = [one for one in examples("cwru", with_severity=True) if one.key in lines]
+    found = cwru_records(files)
     contract = kind.fit_contract(Contract.fitting(found), found, settings)
     classifier, rng = kind(contract, classes_of(found), settings, seed), np.random.default_rng(seed)
     blocks = [one.part(block / BLOCKS, (block + 1) / BLOCKS) for one in found for block in range(BLOCKS)]
