@@ -47,6 +47,8 @@ def add_filing(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("where it is filed").add_argument
     add("--machine", metavar="NAME", help="made if it is new (default: the file's name)")
     add("--machine-type", metavar="TYPE", help="groups sister machines")
+    add("--area", metavar="NAME", help="the part of the plant where the machine stands")
+    add("--criticality", metavar="C", help="low, medium or high")
     add("--point", metavar="NAME", help="made if it is new (default: the channel's name)")
     add("--taken-at", type=_explained(parse_time), metavar="TIME", help="such as 2026-03-04T08:30; never guessed")
     add("--condition", metavar="TEXT", help="operating condition, such as 'full load'")

@@ -91,7 +91,7 @@ class Alarms:
     def age(self, point: int, signs: Sequence[Sign], time_s: float, *, compared: bool) -> None:
         """Count a reading of `point` towards clearing its alarms. Without a baseline it cannot clear a trend's."""
         for alarm in [one for one in self.open if one.point == point]:
-            if alarm.last_seen_s == time_s or any(_holds(sign.fault, alarm.fault) for sign in signs):
+            if alarm.last_seen_s == time_s or any(same_kind(sign.fault, alarm.fault) for sign in signs):
                 alarm.quiet = 0
             elif compared or alarm.cause != "trend":
                 alarm.quiet += 1
@@ -100,7 +100,7 @@ class Alarms:
 
     def named_by(self, closure: Closure) -> Alarm | None:
         """A recomputation may have renamed the alarm since it was closed, so the nearest match serves."""
-        near = [one for one in self.open if closure.point in one.heard and _holds(closure.fault, one.fault)]
+        near = [one for one in self.open if closure.point in one.heard and same_kind(closure.fault, one.fault)]
         return max(near, key=lambda one: (one.fault is closure.fault, one.point == closure.point), default=None)
 
     def end(self, alarm: Alarm, time_s: float, ending: Ending) -> None:
@@ -113,5 +113,5 @@ def _sharpness(fault: Fault) -> int:
     return {Fault.UNKNOWN: 0, Fault.BEARING: 1}.get(fault, 2)
 
 
-def _holds(one: Fault, other: Fault) -> bool:
+def same_kind(one: Fault, other: Fault) -> bool:
     return one is other or Fault.UNKNOWN in (one, other) or {one, other} <= BEARING_FAULTS

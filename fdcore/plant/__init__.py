@@ -22,27 +22,44 @@ if TYPE_CHECKING:
     from fdcore.plant.modelling.transfer import SampleReview as SampleReview
     from fdcore.plant.modelling.wording import answer_words as answer_words
     from fdcore.plant.modelling.wording import type_words as type_words
+    from fdcore.plant.monitoring.alarms import Proposal as Proposal
+    from fdcore.plant.monitoring.alarms import TrackRecord as TrackRecord
+    from fdcore.plant.monitoring.changes import News as News
+    from fdcore.plant.monitoring.changes import StatusChange as StatusChange
+    from fdcore.plant.monitoring.spectra import TimedSpectrum as TimedSpectrum
+    from fdcore.plant.monitoring.spectra import Waterfall as Waterfall
+    from fdcore.plant.monitoring.trends import Outlook as Outlook
+    from fdcore.plant.monitoring.trends import Trend as Trend
     from fdcore.plant.overview import MachineHealth as MachineHealth
     from fdcore.plant.overview import Overview as Overview
-    from fdcore.plant.overview import PointHealth as PointHealth
+    from fdcore.plant.overview import Sister as Sister
     from fdcore.plant.plant import Plant as Plant
+    from fdcore.plant.point_health import PointHealth as PointHealth
     from fdcore.plant.readings import Reading as Reading
     from fdcore.plant.sources import Upload as Upload
     from fdcore.readers import Settings as Settings
+    from fdcore.store.alarm_records import AlarmNote as AlarmNote
+    from fdcore.store.alarm_records import Step as Step
+    from fdcore.store.alarm_records import StoredAlarm as StoredAlarm
+    from fdcore.store.clock import to_plant_time as to_plant_time
     from fdcore.store.models import StoredModel as StoredModel
     from fdcore.store.records import NOT_SET as NOT_SET
     from fdcore.store.records import Activation as Activation
+    from fdcore.store.records import Criticality as Criticality
     from fdcore.store.records import Job as Job
     from fdcore.store.records import JobState as JobState
     from fdcore.store.records import Machine as Machine
     from fdcore.store.records import ModelAnswer as ModelAnswer
+    from fdcore.store.records import Override as Override
     from fdcore.store.records import Point as Point
     from fdcore.store.records import PointState as PointState
     from fdcore.store.records import Recording as Recording
     from fdcore.store.records import Remembered as Remembered
-    from fdcore.store.records import to_plant_time as to_plant_time
     from fdcore.store.selection import Choices as Choices
     from fdcore.store.selection import Selection as Selection
+    from fdcore.store.settings import PlantSettings as PlantSettings
+    from fdcore.store.settings import Units as Units
+    from fdcore.store.upkeep import Upkeep as Upkeep
 
 # Names load on first use, so that judging a file never waits for DuckDB and pandas.
 _MODULES = {
@@ -50,7 +67,7 @@ _MODULES = {
     "fdcore.plant.files": ("Diagnosis", "diagnose_file"),
     "fdcore.plant.comparisons": ("Comparison",),
     "fdcore.plant.home": ("find_home",),
-    "fdcore.plant.overview": ("MachineHealth", "Overview", "PointHealth"),
+    "fdcore.plant.overview": ("MachineHealth", "Overview", "Sister"),
     "fdcore.plant.plant": ("Plant",),
     "fdcore.plant.sources": ("Upload",),
     "fdcore.plant.readings": ("Reading",),
@@ -60,10 +77,19 @@ _MODULES = {
     "fdcore.plant.modelling.wording": ("answer_words", "type_words"),
     "fdcore.store.models": ("StoredModel",),
     "fdcore.store.selection": ("Choices", "Selection"),
+    "fdcore.plant.point_health": ("PointHealth",),
+    "fdcore.plant.monitoring.alarms": ("Proposal", "TrackRecord"),
+    "fdcore.plant.monitoring.changes": ("News", "StatusChange"),
+    "fdcore.plant.monitoring.spectra": ("TimedSpectrum", "Waterfall"),
+    "fdcore.plant.monitoring.trends": ("Outlook", "Trend"),
+    "fdcore.store.alarm_records": ("AlarmNote", "Step", "StoredAlarm"),
+    "fdcore.store.clock": ("to_plant_time",),
+    "fdcore.store.settings": ("PlantSettings", "Units"),
+    "fdcore.store.upkeep": ("Upkeep",),
     "fdcore.readers": ("Settings",),
     "fdcore.store.records": (
         *("NOT_SET", "Activation", "Job", "JobState", "Machine", "ModelAnswer"),
-        *("Point", "PointState", "Recording", "Remembered", "to_plant_time"),
+        *("Point", "PointState", "Recording", "Remembered", "Criticality", "Override"),
     ),
 }
 

@@ -11,14 +11,19 @@ from fdcore.errors import FdError, NotFound
 from fdcore.plant.drafts import Draft
 from fdcore.plant.facts import setup_for
 from fdcore.plant.labels import label_fields
+from fdcore.plant.monitoring.histories import catch_up
 from fdcore.plant.placement import Placer, unapplied
 from fdcore.plant.readings import Reading, load_readings
 from fdcore.plant.sources import Refusal, contained
 from fdcore.plant.verdicts import Verdicts
-from fdcore.store import activations, assets, recordings
+from fdcore.store import assets, recordings
 from fdcore.store.records import Judgement, Machine, ModelAnswer, Point, Remembered
 from fdcore.store.store import Store
 from fdcore.store.transaction import Transaction
+
+# Replaying whole histories after every batch of a shuffled import would take quadratic time.
+_REPLAYED_PER_CHANNEL, _REPLAYED_ANYWAY = 6, 500
+DEFERRED = "Files came out of time order, so history is compared when the import ends. This verdict is without it."
 
 
 class Result(StrEnum):
@@ -63,8 +68,13 @@ class _Entry:
         return self.point.id, self.draft.recording.fingerprint
 
 
-def store_batch(store: Store, items: Sequence[Draft | Refusal], step: Callable[[int], None]) -> list[Outcome]:
-    """One outcome per item, in order. `step` is told each item's position as its turn comes."""
+def store_batch(
+    store: Store, items: Sequence[Draft | Refusal], step: Callable[[int], None], *, last: bool = True
+) -> list[Outcome]:
+    """One outcome per item, in order. `step` is told each item's position as its turn comes.
+
+    Unless the batch is the `last`, a long replay of history is left to the caller.
+    """
     with store.write() as tx:
         entries = _place(tx, [item for item in items if isinstance(item, Draft)])
         seen = set(recordings.find(tx, {entry.key for entry in entries}))
@@ -86,13 +96,16 @@ def store_batch(store: Store, items: Sequence[Draft | Refusal], step: Callable[[
         _label_duplicates(tx, [entry for entry in entries if entry.key in ids and not _is_new(entry, added)], ids)
     # Another process may have stored the same samples meanwhile, or edited the facts.
     store.waveforms.remove(entry.waveform for entry in judged if entry.key not in added)
-    recomputed = Verdicts(store).refresh({entry.point.id for entry in entries})
+    point_ids = {entry.point.id for entry in entries}
+    Verdicts(store).refresh(point_ids, with_history=False)
     Verdicts(store).answers.fill(ids.values())
+    affordable = None if last else _REPLAYED_PER_CHANNEL * len(entries) + _REPLAYED_ANYWAY
+    if not catch_up(store, point_ids, most_readings=affordable) and not last:
+        for entry in judged:
+            entry.notes += [DEFERRED] if entry.draft.recording.taken_at else []
 
     with store.read() as tx:
-        changed = recomputed or activations.active(tx)
-        wanted = {ids[e.key] for e in entries if e.key in ids and (changed or not _is_new(e, added))}
-        stored = {one.recording.id: one for one in load_readings(tx, recordings.get(tx, wanted))}
+        stored = {one.recording.id: one for one in load_readings(tx, recordings.get(tx, ids.values()))}
     outcomes = (_outcome(entry, ids.get(entry.key), _is_new(entry, added), stored) for entry in entries)
     return [_refused(item) if isinstance(item, Refusal) else next(outcomes) for item in items]
 

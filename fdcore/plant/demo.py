@@ -5,10 +5,14 @@ from datetime import datetime
 from fdcore.errors import FdError
 from fdcore.plant import sources
 from fdcore.plant.batch import Result
-from fdcore.plant.demo_machines import MACHINES, DemoMachine, history
+from fdcore.plant.demo_machines import INTERVAL, MACHINES, DemoMachine, history, time_of
 from fdcore.plant.imports import Imports
+from fdcore.plant.monitoring.alarms import Alarms
+from fdcore.plant.monitoring.histories import catch_up
+from fdcore.plant.monitoring.upkeep import Repairs
 from fdcore.plant.progress import Progress, no_progress
-from fdcore.store import assets, recordings
+from fdcore.store import assets, recordings, settings
+from fdcore.store.clock import now
 from fdcore.store.records import Machine
 from fdcore.store.store import Store
 
@@ -25,7 +29,7 @@ class Demo:
         """Simulate and import whichever demo machines are missing. Returns how many recordings that added."""
         with self._store.read() as tx:
             filled = set(recordings.simulated(tx).values())
-        until = datetime.now().replace(minute=0, second=0, microsecond=0)
+            until = settings.get(tx).local(now()).replace(minute=0, second=0, microsecond=0)
         added = 0
         for done, demo in enumerate(MACHINES):
             progress(done, len(MACHINES))
@@ -38,6 +42,7 @@ class Demo:
                 if outcome.result is Result.REFUSED:
                     raise FdError(f"The demo plant could not be built: {outcome.reason}")
                 added += outcome.result is Result.IMPORTED
+            self._repair(demo, machine, until)
         progress(len(MACHINES), len(MACHINES))
         return added
 
@@ -50,7 +55,18 @@ class Demo:
             files = recordings.delete(tx, recordings.simulated(tx))
             assets.drop_demo_machines(tx)
         self._store.waveforms.remove(files)
+        catch_up(self._store)
         return len(files)
+
+    def _repair(self, demo: DemoMachine, machine: Machine, until: datetime) -> None:
+        if not (demo.repair and demo.episode):
+            return
+        at = time_of(demo, demo.episode.last, until) + INTERVAL / 4
+        Repairs(self._store).log(machine.id, at, note=demo.repair, by="demo")
+        alarms = Alarms(self._store)
+        for alarm in alarms.past(machine.id):
+            if alarm.closed_at == at:
+                alarms.close(alarm.id, proved=True, label=demo.episode.fault, note=demo.repair, by="demo")
 
     def _claim(self, demo: DemoMachine) -> Machine:
         """The stored machine for `demo`, which is never one of the user's, even if it has the same name."""

@@ -22,6 +22,7 @@ POINTS = {"Drive end": "horizontal", "Non-drive end": "vertical"}
 LOADS = {"Full load": 1.0, "Part load": 0.85}  # the share of the nameplate speed
 _FAR_END_SHARE = 0.6  # of a rotor fault; a bearing or gear defect is only heard at the drive end
 _ROTOR_FAULTS = ("unbalance", "misalignment", "looseness")
+_SENSOR_NOISE_G = 3e-4
 _LABEL_FROM_SEVERITY = 0.25  # an inspection would miss less
 
 
@@ -51,12 +52,19 @@ class Episode:
 
 @dataclass(frozen=True)
 class DemoMachine:
-    """`sensor_fails` cuts the non-drive-end sensor's cable before the last two readings."""
+    """`sensor_fails` cuts the non-drive-end sensor's cable before the last two readings.
+
+    `repair` is the logged note on the repair that ends the episode. A `stopped` machine is at rest in the last reading.
+    """
 
     name: str
     kind: Kind
+    area: str
+    criticality: str
     episode: Episode | None = None
     sensor_fails: bool = False
+    repair: str = ""
+    stopped: bool = False
 
 
 _PUMP = Kind("Centrifugal pump", 2960, "SKF 6205", "group2-rigid", vanes=7)
@@ -66,19 +74,37 @@ _NOW = READINGS - 1
 
 # Each fault strikes two sister machines, so that a model can be tested on a machine that it never saw.
 MACHINES = (
-    DemoMachine("P-101A Boiler feed pump", _PUMP, Episode("outer_race", 12, _NOW, 0.9)),
-    DemoMachine("P-101B Boiler feed pump", _PUMP, Episode("outer_race", 4, 12, 0.7)),
-    DemoMachine("P-204A Cooling water pump", _PUMP, Episode("misalignment", 11, 18, 0.5)),
-    DemoMachine("P-204B Cooling water pump", _PUMP, Episode("misalignment", 3, 10, 0.55)),
-    DemoMachine("P-310 Condensate pump", _PUMP, sensor_fails=True),
-    DemoMachine("F-401 Induced draught fan", _FAN, Episode("unbalance", 10, _NOW, 0.95)),
-    DemoMachine("F-402 Forced draught fan", _FAN, Episode("unbalance", 2, 9, 0.8)),
-    DemoMachine("F-415 Dust extraction fan", _FAN, Episode("inner_race", 21, _NOW, 0.1)),
-    DemoMachine("F-420 Cooling tower fan", _FAN, Episode("inner_race", 1, 8, 0.6)),
-    DemoMachine("G-501 Conveyor gearbox", _GEARBOX, Episode("gear", 15, _NOW, 0.6)),
-    DemoMachine("G-502 Conveyor gearbox", _GEARBOX, Episode("gear", 5, 12, 0.7)),
-    DemoMachine("G-510 Agitator gearbox", _GEARBOX),
+    DemoMachine("P-101A Boiler feed pump", _PUMP, "Boiler house", "high", Episode("outer_race", 12, _NOW, 0.9)),
+    DemoMachine(
+        "P-101B Boiler feed pump",
+        _PUMP,
+        "Boiler house",
+        "high",
+        Episode("outer_race", 4, 12, 0.7),
+        repair="Drive-end bearing replaced: the outer race was spalled.",
+    ),
+    DemoMachine("P-204A Cooling water pump", _PUMP, "Cooling", "medium", Episode("misalignment", 11, 18, 0.5)),
+    DemoMachine("P-204B Cooling water pump", _PUMP, "Cooling", "medium", Episode("misalignment", 3, 10, 0.55)),
+    DemoMachine("P-310 Condensate pump", _PUMP, "Boiler house", "medium", sensor_fails=True),
+    DemoMachine("F-401 Induced draught fan", _FAN, "Boiler house", "high", Episode("unbalance", 10, _NOW, 0.95)),
+    DemoMachine(
+        "F-402 Forced draught fan",
+        _FAN,
+        "Boiler house",
+        "high",
+        Episode("unbalance", 2, 9, 0.8),
+        repair="Impeller cleaned of deposits and balanced.",
+    ),
+    DemoMachine("F-415 Dust extraction fan", _FAN, "Materials handling", "low", Episode("inner_race", 21, _NOW, 0.1)),
+    DemoMachine("F-420 Cooling tower fan", _FAN, "Cooling", "medium", Episode("inner_race", 1, 8, 0.6)),
+    DemoMachine("G-501 Conveyor gearbox", _GEARBOX, "Materials handling", "medium", Episode("gear", 15, _NOW, 0.6)),
+    DemoMachine("G-502 Conveyor gearbox", _GEARBOX, "Materials handling", "medium", Episode("gear", 5, 12, 0.7)),
+    DemoMachine("G-510 Agitator gearbox", _GEARBOX, "Materials handling", "low", stopped=True),
 )
+
+
+def time_of(machine: DemoMachine, reading: int, until: datetime) -> datetime:
+    return until - (_NOW - reading) * INTERVAL - timedelta(minutes=10 * MACHINES.index(machine))
 
 
 def history(machine: DemoMachine, *, stored_as: str, until: datetime) -> Iterator[Upload]:
@@ -89,7 +115,7 @@ def history(machine: DemoMachine, *, stored_as: str, until: datetime) -> Iterato
     running_mm_s, resonance_hz = rng.uniform(0.5, 0.9), rng.uniform(2600, 3400)
     for reading in range(READINGS):
         condition, share = list(LOADS.items())[(_NOW - reading) % len(LOADS)]
-        taken_at = until - (_NOW - reading) * INTERVAL - timedelta(minutes=10 * MACHINES.index(machine))
+        taken_at = time_of(machine, reading, until)
         for point, direction in POINTS.items():
             faults = _faults(machine.episode, reading, point)
             simulated = SimulatedMachine(
@@ -105,9 +131,14 @@ def history(machine: DemoMachine, *, stored_as: str, until: datetime) -> Iterato
             )
             values = simulate(simulated, rate_hz=RATE_HZ, duration_s=DURATION_S, seed=int(rng.integers(2**32))).values
             dead = machine.sensor_fails and point != "Drive end" and reading >= _NOW - 1
+            at_rest = machine.stopped and reading == _NOW
+            if at_rest:
+                values = rng.normal(0, _SENSOR_NOISE_G, values.size).astype(values.dtype)
             settings = Settings(
                 machine=stored_as,
                 machine_type=kind.name,
+                area=machine.area,
+                criticality=machine.criticality,
                 point=point,
                 taken_at=taken_at,
                 rate_hz=RATE_HZ,
@@ -115,7 +146,7 @@ def history(machine: DemoMachine, *, stored_as: str, until: datetime) -> Iterato
                 rpm=round(kind.rpm * share),
                 iso_class=kind.iso_class,
                 condition=condition,
-                label=None if dead else _label(faults),
+                label=None if dead or at_rest else _label(faults),
                 bearing=kind.bearing,
                 direction=direction,
                 mains_hz=50.0,

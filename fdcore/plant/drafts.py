@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import PurePath
 from typing import Any
 
@@ -23,7 +23,8 @@ from fdcore.plant.labels import label_fields
 from fdcore.plant.sources import Source
 from fdcore.readers import resolve
 from fdcore.signals.signal import Signal
-from fdcore.store.records import Recording, to_instant
+from fdcore.store.clock import to_instant
+from fdcore.store.records import Recording
 
 
 @dataclass(frozen=True)
@@ -91,5 +92,6 @@ def fingerprint(values: np.ndarray, taken_at: datetime | None, file: str) -> str
     samples = np.add(values, 0.0, dtype=np.float64)  # the sum turns -0.0 into 0.0
     digest = hashlib.sha256(samples.data)
     if not np.fmax.reduce(samples) > np.fmin.reduce(samples):
-        digest.update((to_instant(taken_at).isoformat() if taken_at else PurePath(file).name).encode())
+        # A time without a zone counts as it is written, so that it stays a duplicate when the plant's zone changes.
+        digest.update((to_instant(taken_at, UTC).isoformat() if taken_at else PurePath(file).name).encode())
     return digest.hexdigest()[:32]

@@ -6,16 +6,24 @@ from enum import StrEnum
 from typing import Any, TypeVar
 
 from fdcore.diagnosis.bearings import Bearing, find_bearing
-from fdcore.diagnosis.iso import parse_iso_class
+from fdcore.diagnosis.iso import Limits, parse_iso_class
 from fdcore.diagnosis.setup import Direction, Sensor, Setup
 from fdcore.errors import BadSetting
-from fdcore.store.records import Machine, Point
+from fdcore.store.records import Criticality, Machine, Point
 
 Choice = TypeVar("Choice", bound=StrEnum)
 
 MAX_NAME_LENGTH = 200
-MACHINE_FACTS = ("machine_type", "iso_class", "mains_hz", "vanes", "gear_teeth")
+MAX_NOTE_LENGTH = 5000
+_LONGEST_INTERVAL_DAYS = 36_500
+MACHINE_FACTS = ("machine_type", "iso_class", "mains_hz", "vanes", "gear_teeth", "area", "criticality")
 POINT_FACTS = ("direction", "sensor", "bearing")
+# Numbers are left out: plants count from either end.
+_CRITICALITIES = {
+    **dict.fromkeys(("a", "critical"), Criticality.HIGH),
+    **dict.fromkeys(("b", "normal"), Criticality.MEDIUM),
+    "c": Criticality.LOW,
+}
 
 
 def clean_text(text: str | None) -> str | None:
@@ -32,7 +40,21 @@ def clean_name(name: str | None, of: str) -> str:
     return name
 
 
-def _choice(kind: type[Choice], text: str | None) -> Choice | None:
+def clean_note(text: str | None) -> str:
+    """Free text, which keeps its lines."""
+    text = "\n".join(clean_text(line) or "" for line in (text or "").splitlines()).strip()
+    if len(text) > MAX_NOTE_LENGTH:
+        raise BadSetting(f"That text has {len(text):,} characters. Shorten it to {MAX_NOTE_LENGTH:,}.")
+    return text
+
+
+def check_interval(days: float) -> float:
+    if not 0 < days <= _LONGEST_INTERVAL_DAYS:
+        raise BadSetting(f"Give the interval between readings in days, above 0 and up to {_LONGEST_INTERVAL_DAYS:,}.")
+    return float(days)
+
+
+def choice(kind: type[Choice], text: str | None) -> Choice | None:
     try:
         return kind(text.strip().lower()) if text else None
     except ValueError:
@@ -44,8 +66,13 @@ def check_machine_facts(stated: Mapping[str, Any]) -> dict[str, Any]:
     facts = dict(stated)
     if "name" in facts:
         facts["name"] = clean_name(facts["name"], "machine")
-    if "machine_type" in facts:
-        facts["machine_type"] = clean_text(facts["machine_type"])
+    for name in facts.keys() & {"machine_type", "area"}:
+        facts[name] = clean_text(facts[name])
+    if "criticality" in facts:
+        word = (clean_text(facts["criticality"]) or "").lower()
+        facts["criticality"] = _CRITICALITIES.get(word) or choice(Criticality, word)
+    if facts.get("interval_days") is not None:
+        facts["interval_days"] = check_interval(facts["interval_days"])
     if "iso_class" in facts:
         facts["iso_class"] = parse_iso_class(facts["iso_class"]).name if facts["iso_class"] else None
     if "gear_teeth" in facts:
@@ -61,7 +88,7 @@ def check_point_facts(stated: Mapping[str, Any], own_bearings: Iterable[Bearing]
         facts["name"] = clean_name(facts["name"], "point")
     for name, kind in (("direction", Direction), ("sensor", Sensor)):
         if name in facts:
-            facts[name] = _choice(kind, facts[name])
+            facts[name] = choice(kind, facts[name])
     if isinstance(wanted := facts.get("bearing"), str):
         facts["bearing"] = find_bearing(wanted, own_bearings) if wanted else None
     return facts
@@ -71,11 +98,15 @@ def orders_of(bearing: Bearing) -> Sequence[float]:
     return bearing.bpfo, bearing.bpfi, bearing.bsf, bearing.ftf
 
 
+def iso_limits_of(machine: Machine) -> Limits | None:
+    return parse_iso_class(machine.iso_class) if machine.iso_class else None
+
+
 def setup_for(machine: Machine, point: Point, rpm: float | None) -> Setup:
     return Setup(
         rpm=rpm,
         bearing=point.bearing,
-        limits=parse_iso_class(machine.iso_class) if machine.iso_class else None,
+        limits=point.limits.velocity or iso_limits_of(machine),
         direction=point.direction,
         sensor=point.sensor,
         mains_hz=machine.mains_hz,

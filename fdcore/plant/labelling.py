@@ -11,6 +11,7 @@ from fdcore.diagnosis.verdict import Fault
 from fdcore.errors import BadSetting
 from fdcore.plant.facts import clean_text
 from fdcore.plant.labels import label_fields
+from fdcore.plant.monitoring.histories import catch_up
 from fdcore.plant.verdicts import Verdicts
 from fdcore.store import recordings, selection
 from fdcore.store.selection import Choices, Selection
@@ -90,6 +91,8 @@ class Labels:
                 recordings.update(tx, members, label_fields(label, severity, by))
             for condition, members in moved.items():
                 recordings.update(tx, members, {"condition": condition})
+        if moved:
+            catch_up(self._store)
         return len(changed)
 
     def confirm(self, recording_ids: Collection[int], *, by: str | None = None) -> int:

@@ -4,7 +4,7 @@ import getpass
 from typing import Any
 
 from fdcore.plant.facts import clean_text
-from fdcore.store.records import now
+from fdcore.store.clock import now
 
 
 def label_fields(label: str | None, severity: str | None, by: str | None = None) -> dict[str, Any]:

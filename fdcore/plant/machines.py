@@ -6,11 +6,15 @@ from typing import TypedDict, Unpack
 from fdcore.diagnosis.bearings import Bearing
 from fdcore.errors import BadSetting
 from fdcore.plant.facts import check_machine_facts, check_point_facts, clean_text
+from fdcore.plant.labels import who
+from fdcore.plant.monitoring.alarms import after_all_readings
 from fdcore.plant.progress import Progress, no_progress
 from fdcore.plant.verdicts import Verdicts
-from fdcore.store import assets
+from fdcore.store import assets, upkeep
 from fdcore.store.records import Machine, Point
 from fdcore.store.store import Store
+from fdcore.store.transaction import Transaction
+from fdcore.store.upkeep import Upkeep, Work
 
 
 class MachineFacts(TypedDict, total=False):
@@ -21,6 +25,9 @@ class MachineFacts(TypedDict, total=False):
     mains_hz: float | None
     vanes: int | None
     gear_teeth: Sequence[int] | None
+    area: str | None
+    criticality: str | None
+    interval_days: float | None
 
 
 class MachineChanges(MachineFacts, total=False):
@@ -45,6 +52,16 @@ def _refuse_taken(name: str, holder: Machine | Point | None, own_id: int | None 
     if holder and holder.id != own_id:
         kind = f"{'retired ' * holder.retired}{type(holder).__name__.lower()}"
         raise BadSetting(f"There is already a {kind} called {name!r}. Choose another name.")
+
+
+def _log_retirement(tx: Transaction, point: Point) -> None:
+    """No reading would ever clear a retired point's alarm, which would go on swallowing its neighbours' signs."""
+    for earlier in upkeep.of(tx, [point.machine_id], Work.RETIREMENT):
+        if earlier.covers(point.id):
+            upkeep.remove(tx, earlier)
+    if point.retired:
+        at = after_all_readings(tx, point.machine_id)
+        upkeep.add(tx, Upkeep(point.machine_id, Work.RETIREMENT, at, (point.id,), logged_by=who(None)))
 
 
 class Machines:
@@ -108,12 +125,14 @@ class Points:
             return assets.add_point(tx, machine_id, values)
 
     def update(self, point_id: int, *, progress: Progress = no_progress, **changes: Unpack[PointChanges]) -> Point:
-        """Like `Machines.update`. A retired point no longer counts towards its machine's status."""
+        """Like `Machines.update`. A retired point no longer counts towards its machine's status, and its alarms end."""
         with self._store.write() as tx:
             old = assets.point(tx, point_id)
             values = check_point_facts(changes, assets.bearings(tx))
             if name := values.get("name"):
                 _refuse_taken(name, assets.point_named(tx, old.machine_id, name), point_id)
             point = assets.update_point(tx, old, values)
+            if point.retired != old.retired:
+                _log_retirement(tx, point)
         Verdicts(self._store).refresh([point_id], progress=progress)
         return point

@@ -1,31 +1,30 @@
 """Which machines need attention."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from fdcore.diagnosis import verdict as rules
-from fdcore.diagnosis.verdict import Fault, Status
+from fdcore.diagnosis.verdict import Fault, Indicators, Status
+from fdcore.plant.point_health import PointHealth, point_health
 from fdcore.plant.verdicts import Verdicts
-from fdcore.store import assets, states
-from fdcore.store.records import Machine, Point, PointState, to_plant_time
+from fdcore.store import alarms, assets, settings, states, verdicts
+from fdcore.store.alarm_records import StoredAlarm
+from fdcore.store.clock import now
+from fdcore.store.records import Criticality, Machine, Point
+from fdcore.store.settings import PlantSettings
 from fdcore.store.store import Store
-
-
-@dataclass(frozen=True)
-class PointHealth:
-    """`state` is None until the point has a recording."""
-
-    point: Point
-    state: PointState | None
+from fdcore.store.transaction import Transaction
 
 
 @dataclass(frozen=True)
 class MachineHealth:
     """A machine is as bad as its worst point. `points` are those in service, worst first and unmeasured last.
 
-    `status` to `trend` are those of `worst_point`. `last_reading` is in plant time; None if no reading has a time.
+    `recording_id` to `trend` are those of `worst_point`, but the status is `stopped` while the machine is. It ranks by
+    `urgency`, which also counts its open `alarms` (worst first) and unresolved alerts. `last_reading` is in plant
+    time; None if no reading has a time.
     """
 
     machine: Machine
@@ -40,17 +39,24 @@ class MachineHealth:
     summary: str = "No readings yet."
     action: str = "Upload a recording of this machine."
     trend: tuple[int | None, ...] = ()
+    urgency: Status = Status.UNKNOWN
+    alarms: tuple[StoredAlarm, ...] = ()
+
+    @property
+    def overdue(self) -> bool:
+        return any(point.overdue for point in self.points)
 
 
 @dataclass(frozen=True)
 class Overview:
-    """`machines` run from most to least in need of attention.
+    """`machines` run from most to least in need of attention: by urgency, then criticality, then health.
 
     `outdated_points` have older verdicts that wait for `Verdicts.refresh`. The statuses shown are always current.
     """
 
     machines: tuple[MachineHealth, ...]
     outdated_points: int
+    settings: PlantSettings
 
     @property
     def counts(self) -> dict[Status, int]:
@@ -58,53 +64,108 @@ class Overview:
         counts = Counter(machine.status for machine in self.machines)
         return {status: counts[status] for status in reversed(Status)}
 
+    @property
+    def areas(self) -> list[str]:
+        return sorted({row.machine.area for row in self.machines if row.machine.area}, key=str.casefold)
+
+    @property
+    def overdue(self) -> list[tuple[Machine, PointHealth]]:
+        """Longest overdue first."""
+        late = [(row.machine, point) for row in self.machines for point in row.points if point.overdue]
+        return sorted(late, key=lambda pair: -pair[1].overdue_days)
+
+
+@dataclass(frozen=True)
+class Sister:
+    """`indicators` are those of the reading that stands for each measured point, by the point's name."""
+
+    health: MachineHealth
+    indicators: dict[str, Indicators]
+
 
 def plant_overview(store: Store) -> Overview:
     Verdicts(store).refresh(latest_only=True)
     with store.read() as tx:
-        machines, points, by_point = assets.machines(tx), assets.points(tx), states.by_point(tx)
+        plant = settings.get(tx)
+        healths = _healths(tx, [machine for machine in assets.machines(tx) if not machine.retired], plant, None)
         outdated_points = len(states.outdated_points(tx, rules.RULES_VERSION))
-    by_machine = defaultdict(list)
-    for point in points:
-        by_machine[point.machine_id].append(point)
-    healths = [_summarise(machine, by_machine[machine.id], by_point) for machine in machines if not machine.retired]
-    return Overview(tuple(sorted(healths, key=_urgency)), outdated_points)
+    return Overview(tuple(sorted(healths, key=_rank)), outdated_points, plant)
 
 
 def machine_health(store: Store, machine_id: int) -> MachineHealth:
+    Verdicts(store).refresh_machine(machine_id)
     with store.read() as tx:
-        machine, points = assets.machine(tx, machine_id), assets.points(tx, machine_id)
-    point_ids = [point.id for point in points]
-    Verdicts(store).refresh(point_ids)
+        return _healths(tx, [assets.machine(tx, machine_id)], settings.get(tx), [machine_id])[0]
+
+
+def sisters_of(store: Store, machine_id: int) -> list[Sister]:
+    Verdicts(store).refresh(latest_only=True)
     with store.read() as tx:
-        return _summarise(machine, points, states.by_point(tx, point_ids))
+        own = assets.machine(tx, machine_id)
+        alike = (one for one in assets.machines(tx) if own.machine_type and one.machine_type == own.machine_type)
+        machines = [own, *(one for one in alike if one.id != own.id and not one.retired)]
+        healths = _healths(tx, machines, settings.get(tx), [machine.id for machine in machines])
+        latest = verdicts.get(tx, [one.state.recording_id for row in healths for one in row.points if one.state])
+    return [
+        Sister(row, {one.point.name: latest[one.state.recording_id].indicators for one in row.points if one.state})
+        for row in healths
+    ]
 
 
-def _urgency(item: MachineHealth | PointState) -> tuple[int, int]:
-    return -item.status.rank, 100 if item.health is None else item.health
+def _healths(
+    tx: Transaction, machines: Sequence[Machine], plant: PlantSettings, ids: Collection[int] | None
+) -> list[MachineHealth]:
+    """`ids` are those of `machines`, or None to read the whole plant."""
+    points = assets.points(tx) if ids is None else assets.points_of(tx, ids)
+    by_point = states.by_point(tx, None if ids is None else [point.id for point in points])
+    raised = defaultdict(list)
+    for alarm in sorted(alarms.listing(tx, ids, is_open=True), key=lambda one: -one.level.rank):
+        raised[alarm.point_id].append(alarm)
+    interval_days = {machine.id: machine.interval_days or plant.interval_days for machine in machines}
+    now_s, by_machine = now().timestamp(), defaultdict(list)
+    for point in points:
+        if not point.retired and point.machine_id in interval_days:
+            health = point_health(
+                point, by_point.get(point.id), raised.get(point.id, ()), interval_days[point.machine_id], now_s
+            )
+            by_machine[point.machine_id].append(health)
+    return [_summarise(machine, by_machine[machine.id], plant) for machine in machines]
 
 
-def _summarise(machine: Machine, points: Sequence[Point], by_point: dict[int, PointState]) -> MachineHealth:
-    in_service = {point.id: point for point in points if not point.retired}
-    measured = sorted((by_point[one] for one in in_service if one in by_point), key=_urgency)
-    healths = (
-        *(PointHealth(in_service[state.point_id], state) for state in measured),
-        *(PointHealth(point, None) for point in in_service.values() if point.id not in by_point),
-    )
+def _rank(row: MachineHealth) -> tuple[int, int, int]:
+    criticality = row.machine.criticality or Criticality.MEDIUM
+    return -row.urgency.rank, -list(Criticality).index(criticality), 100 if row.health is None else row.health
+
+
+def _summarise(machine: Machine, points: Sequence[PointHealth], plant: PlantSettings) -> MachineHealth:
+    def order(one: PointHealth) -> tuple[bool, int, bool, int, int]:
+        health = 100 if one.health is None else one.health
+        # Of equally urgent points, the source of an alarm goes before those that only hear it.
+        return one.state is None, -one.urgency.rank, not one.alarms, -one.status.rank, health
+
+    points = sorted(points, key=order)
+    measured = [(one, one.state) for one in points if one.state]
     if not measured:
-        return MachineHealth(machine, healths)
-    worst = measured[0]
-    return MachineHealth(
+        return MachineHealth(machine, tuple(points))
+    newest, _ = max(measured, key=lambda pair: (pair[1].last_s, pair[0].status is not Status.STOPPED))
+    stopped = newest.status is Status.STOPPED
+    worst = points[0]
+    if stopped and worst.urgency.rank < Status.WATCH.rank:
+        worst = newest  # the first point of a round cannot know yet that the others are silent too
+    row = MachineHealth(
         machine,
-        healths,
-        readings=sum(state.readings for state in measured),
-        last_reading=max((to_plant_time(s.last_taken_at) for s in measured if s.last_taken_at), default=None),
-        worst_point=in_service[worst.point_id],
+        tuple(points),
+        readings=sum(state.readings for _, state in measured),
+        last_reading=max((plant.local(s.last_taken_at) for _, s in measured if s.last_taken_at), default=None),
+        worst_point=worst.point,
         recording_id=worst.recording_id,
-        status=worst.status,
+        status=max(worst.status, *(one.status for one, _ in measured), key=lambda status: status.rank),
         fault=worst.fault,
         health=worst.health,
         summary=worst.summary,
         action=worst.action,
-        trend=worst.trend,
+        trend=worst.state.trend if worst.state else (),
+        urgency=worst.urgency,
+        alarms=tuple(sorted((alarm for one in points for alarm in one.alarms), key=lambda one: -one.level.rank)),
     )
+    return replace(row, status=Status.STOPPED) if stopped else row

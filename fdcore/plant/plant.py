@@ -16,8 +16,15 @@ from fdcore.plant.modelling.activations import Activations
 from fdcore.plant.modelling.models import Models
 from fdcore.plant.modelling.training import Trainer
 from fdcore.plant.modelling.transfer import Transfers
-from fdcore.plant.overview import MachineHealth, Overview, machine_health, plant_overview
+from fdcore.plant.monitoring.alarms import Alarms
+from fdcore.plant.monitoring.changes import Changes
+from fdcore.plant.monitoring.limits import PointLimits
+from fdcore.plant.monitoring.spectra import Spectra
+from fdcore.plant.monitoring.trends import Trends
+from fdcore.plant.monitoring.upkeep import BaselinePeriods, Repairs
+from fdcore.plant.overview import MachineHealth, Overview, Sister, machine_health, plant_overview, sisters_of
 from fdcore.plant.recordings import Recordings
+from fdcore.plant.settings import Preferences
 from fdcore.plant.verdicts import Verdicts
 from fdcore.store.store import Store
 
@@ -45,6 +52,14 @@ class Plant:
         self.transfer = Transfers(self._store)
         self.jobs = Jobs(self._store)
         self.comparisons = Comparisons(self.jobs, self.models)
+        self.settings = Preferences(self._store)
+        self.alarms = Alarms(self._store)
+        self.repairs = Repairs(self._store)
+        self.baselines = BaselinePeriods(self._store)
+        self.limits = PointLimits(self._store)
+        self.trends = Trends(self._store)
+        self.spectra = Spectra(self._store)
+        self.changes = Changes(self._store)
         self.demo = Demo(self._store)
 
     def overview(self) -> Overview:
@@ -55,6 +70,10 @@ class Plant:
         """One machine's row of the overview, retired or not."""
         return machine_health(self._store, machine_id)
 
+    def sisters(self, machine_id: int) -> list[Sister]:
+        """The machine itself, then the others of its type that are in service, by name."""
+        return sisters_of(self._store, machine_id)
+
     def export(self, table: str, out: TextIO) -> None:
-        """Write `machines`, `recordings` or `verdicts` as CSV, retired machines included."""
+        """Write `machines`, `recordings`, `verdicts` or `alarms` as CSV, retired machines included."""
         write_csv(self._store, table, out)

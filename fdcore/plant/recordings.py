@@ -13,13 +13,13 @@ from fdcore.diagnosis.setup import Setup
 from fdcore.errors import BadSetting
 from fdcore.plant.facts import clean_text
 from fdcore.plant.labels import label_fields
+from fdcore.plant.monitoring.histories import catch_up
 from fdcore.plant.progress import Progress, no_progress
 from fdcore.plant.readings import Reading, load_readings, load_signal
 from fdcore.plant.verdicts import Verdicts
 from fdcore.signals.signal import Signal
 from fdcore.signals.units import parse_unit
-from fdcore.store import assets, recordings
-from fdcore.store.records import to_plant_time
+from fdcore.store import assets, recordings, settings
 from fdcore.store.store import Store
 
 
@@ -45,15 +45,15 @@ class Recordings:
         Columns: `recording_id`; `time` (plant time without a zone, for an axis; the import time where `time_known` is
         False); `taken_at` (ISO 8601 text as given); `rate_hz, unit, scale, rpm, condition, label, severity, file,
         channel`; `status, fault, health, iso_zone`; every field of `Indicators`; and `model, model_label,
-        model_confidence, model_applies`. What is not known is NaN.
+        model_confidence, model_applies`; `phase` (a `Phase`), `rules_status, rules_fault`. What is not known is NaN.
         """
         self._verdicts.refresh([point_id])
         with self._store.read() as tx:
             assets.point(tx, point_id)
-            table = recordings.history(tx, point_id)
+            table, plant = recordings.history(tx, point_id), settings.get(tx)
         known = table["taken_at"].notna()
         times = table["taken_at"].astype(object).where(known, table.pop("imported_at"))
-        table.insert(1, "time", pd.to_datetime([to_plant_time(datetime.fromisoformat(text)) for text in times]))
+        table.insert(1, "time", pd.to_datetime([plant.local(datetime.fromisoformat(text)) for text in times]))
         table.insert(2, "time_known", known)
         return table
 
@@ -96,13 +96,14 @@ class Recordings:
             if len(keys) < len(moving) or recordings.find(tx, keys):
                 raise BadSetting(f"{point.name!r} would hold the same samples twice. Delete the extra copy instead.")
             recordings.update(tx, moving, {"point_id": point_id})
-        self._verdicts.refresh([point_id], progress=progress)
+        self._verdicts.refresh({point_id, *(one.point_id for one in moving)}, progress=progress)
 
     def delete(self, recording_ids: Collection[int]) -> int:
         """Remove recordings, their verdicts and their waveforms for good. Returns how many there were."""
         with self._store.write() as tx:
             files = recordings.delete(tx, recording_ids)
         self._store.waveforms.remove(files)
+        catch_up(self._store)
         return len(files)
 
 

@@ -36,7 +36,7 @@ _COLUMNS = {fold(name): name for name in _NAMES} | {
     heading: name for name, headings in _OTHER_HEADINGS.items() for heading in headings.split()
 }
 _NOT_STATED = re.compile(r"(?i)n/a|na|nan|nat|null|none|[-–—]+|\\N")
-_FREE_TEXT = ("file", "machine", "machine_type", "point", "condition", *_LABELS)
+_FREE_TEXT = ("file", "machine", "machine_type", "area", "point", "condition", *_LABELS)
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,8 @@ class Settings:
     mains_hz: float | None = None
     vanes: int | None = None
     gear_teeth: tuple[int, ...] | None = None
+    area: str | None = None
+    criticality: str | None = None
 
     def over(self, other: "Settings") -> "Settings":
         """These settings, with `other` filling what they leave unstated."""

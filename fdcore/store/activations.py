@@ -1,8 +1,9 @@
 """Which model is active for each machine type, and which were before."""
 
 from fdcore.store import answers
+from fdcore.store.clock import now
 from fdcore.store.codec import from_row, to_row
-from fdcore.store.records import Activation, Change, now
+from fdcore.store.records import Activation, Change
 from fdcore.store.transaction import Transaction
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import fields
 
 from fdcore.diagnosis.verdict import Verdict
-from fdcore.store import states
+from fdcore.store import stale, states
 from fdcore.store.codec import to_row
 from fdcore.store.records import ModelAnswer, Point
 from fdcore.store.schema import RAISED_COLUMNS
@@ -33,6 +33,7 @@ def put(tx: Transaction, answered: Mapping[int, tuple[ModelAnswer, Verdict]]) ->
         for recording_id, (answer, verdict) in answered.items()
     ]
     tx.insert("answers", rows)
+    stale.mark_recordings(tx, [row["recording_id"] for row in rows if row["suspects"] or row["raises"]])
     _rebuild_states(tx, [row["recording_id"] for row in rows if row["raises"]])
 
 
@@ -85,7 +86,8 @@ def _missing(tx: Transaction, condition: str) -> list[int]:
 
 
 def _forget(tx: Transaction, condition: str, *params: object) -> None:
-    raised = tx.column(f"SELECT recording_id FROM answers WHERE raises AND ({condition})", *params)
+    raised = tx.column(f"SELECT recording_id FROM answers WHERE (suspects OR raises) AND ({condition})", *params)
+    stale.mark_recordings(tx, raised)
     tx.run(f"DELETE FROM answers WHERE {condition}", *params)
     _rebuild_states(tx, raised)
 

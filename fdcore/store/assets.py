@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from fdcore.diagnosis.bearings import Bearing
 from fdcore.errors import NotFound
-from fdcore.store import answers, states
+from fdcore.store import answers, stale, states
 from fdcore.store.codec import from_row, to_row
 from fdcore.store.records import Machine, Point
 from fdcore.store.transaction import Transaction, id_list
@@ -46,14 +46,21 @@ def update_machine(tx: Transaction, old: Machine, values: Mapping[str, object]) 
     tx.update("machines", [old.id], to_row(changes))
     if changes.keys() & _JUDGED_MACHINE_FACTS:
         _outdate(tx, [point.id for point in points(tx, old.id)])
+        stale.mark_machines(tx, [old.id])
     if changes.keys() & {"machine_type", *_JUDGED_MACHINE_FACTS}:
         answers.forget_machine(tx, old.id)
     return machine(tx, old.id)
 
 
 def points(tx: Transaction, machine_id: int | None = None) -> list[Point]:
-    where = "" if machine_id is None else f"WHERE machine_id IN {id_list([machine_id])}"
-    return [from_row(Point, row) for row in tx.rows(f"SELECT * FROM points {where} ORDER BY lower(name), name")]
+    if machine_id is not None:
+        return points_of(tx, [machine_id])
+    return [from_row(Point, row) for row in tx.rows("SELECT * FROM points ORDER BY lower(name), name")]
+
+
+def points_of(tx: Transaction, machine_ids: Collection[int]) -> list[Point]:
+    rows = tx.rows(f"SELECT * FROM points WHERE machine_id IN {id_list(machine_ids)} ORDER BY lower(name), name")
+    return [from_row(Point, row) for row in rows]
 
 
 def point(tx: Transaction, point_id: int) -> Point:
@@ -82,10 +89,13 @@ def update_point(tx: Transaction, old: Point, values: Mapping[str, object]) -> P
     if not changes:
         return old
     tx.update("points", [old.id], to_row(changes))
-    if changes.keys() & _JUDGED_POINT_FACTS:
+    judged = changes.keys() & _JUDGED_POINT_FACTS or point(tx, old.id).limits.velocity != old.limits.velocity
+    if judged:
         _outdate(tx, [old.id])
-    if changes.keys() & {"name", *_JUDGED_POINT_FACTS}:
+    if judged or "name" in changes:
         answers.forget_point(tx, old)
+    if judged or changes.keys() & {"name", "override"}:
+        stale.mark_machines(tx, [old.machine_id])
     return point(tx, old.id)
 
 
@@ -97,6 +107,14 @@ def drop_demo_machines(tx: Transaction) -> None:
           AND id NOT IN (SELECT point_id FROM point_states)
     """)
     tx.run("DELETE FROM machines WHERE demo_key IS NOT NULL AND id NOT IN (SELECT machine_id FROM points)")
+    left = tx.column("SELECT id FROM machines WHERE demo_key IS NOT NULL")
+    tx.run(f"DELETE FROM upkeep WHERE logged_by = 'demo' AND machine_id IN {id_list(left)}")
+    stale.mark_machines(tx, left)
+    for table in ("upkeep", "checkpoints", "stale_histories"):
+        tx.run(f"DELETE FROM {table} WHERE machine_id NOT IN (SELECT id FROM machines)")
+    for table in ("alarms", "status_log"):
+        tx.run(f"DELETE FROM {table} WHERE point_id NOT IN (SELECT id FROM points)")
+    tx.run("DELETE FROM alarm_notes WHERE alarm_id NOT IN (SELECT id FROM alarms)")
     tx.run("UPDATE machines SET demo_key = NULL WHERE demo_key IS NOT NULL")
 
 

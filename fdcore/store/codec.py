@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from datetime import datetime
 from enum import Enum
 from typing import Any, TypeVar
 
+import msgspec
+
 from fdcore.diagnosis.bearings import Bearing
 from fdcore.diagnosis.setup import Direction, Sensor
 from fdcore.diagnosis.verdict import Check, Fault, Finding, Indicators, Status, Verdict
-from fdcore.store.records import Change, JobState, Remembered
+from fdcore.store.records import Change, Criticality, JobState, Override, Remembered, Unresolved
 from fdcore.store.transaction import Row
 
 Record = TypeVar("Record")
@@ -21,6 +23,9 @@ _DECODERS: dict[str, Callable[[Any], object]] = {
     "bearing": lambda text: Bearing(**json.loads(text)),
     "remembered": lambda text: Remembered(**json.loads(text)),
     "findings": lambda text: tuple(from_row(Finding, finding) for finding in json.loads(text)),
+    "override": lambda text: msgspec.json.decode(text, type=Override),
+    "unresolved": lambda text: msgspec.json.decode(text, type=Unresolved),
+    "criticality": Criticality,
     "losses": json.loads,
     "change": Change,
     "state": JobState,
@@ -45,7 +50,7 @@ def _encode(value: object) -> object:
     if isinstance(value, dict):
         return json.dumps(value)
     if is_dataclass(value) and not isinstance(value, type):
-        return json.dumps(asdict(value))
+        return msgspec.json.encode(value, enc_hook=float).decode()
     return value
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 
 from fdcore.errors import NotFound
+from fdcore.store.clock import now
 from fdcore.store.codec import from_row, to_row
-from fdcore.store.records import Job, JobState, now
+from fdcore.store.records import Job, JobState
 from fdcore.store.transaction import Transaction
 
 _UNFINISHED = "state IN ('queued', 'running')"

@@ -8,8 +8,8 @@ import msgspec
 
 from fdcore.errors import NotFound
 from fdcore.learning.card import Card
+from fdcore.store.clock import now
 from fdcore.store.codec import from_row, to_row
-from fdcore.store.records import now
 from fdcore.store.transaction import Transaction
 
 VERSIONED = re.compile(r"(.*)@([0-9]{1,9})")

@@ -6,9 +6,10 @@ from dataclasses import replace
 import pandas as pd
 
 from fdcore.errors import NotFound
-from fdcore.store import answers, states, verdicts
+from fdcore.store import answers, histories, settings, stale, states, verdicts
+from fdcore.store.clock import now, to_instant
 from fdcore.store.codec import INDICATORS, from_row, to_row
-from fdcore.store.records import Judgement, Recording, to_instant
+from fdcore.store.records import Judgement, Recording
 from fdcore.store.schema import SHOWN_VERDICTS
 from fdcore.store.transaction import Row, Transaction, id_list
 
@@ -21,7 +22,7 @@ Key = tuple[int, str]  # a point and a fingerprint: recordings with the same key
 
 def get(tx: Transaction, ids: Collection[int]) -> list[Recording]:
     """Those of `ids` that exist, in the order of their import."""
-    rows = tx.rows(f"SELECT * EXCLUDE (instant) FROM recordings WHERE id IN {id_list(ids)} ORDER BY id")
+    rows = tx.rows(f"SELECT * EXCLUDE (stored_s) FROM recordings WHERE id IN {id_list(ids)} ORDER BY id")
     return [from_row(Recording, row) for row in rows]
 
 
@@ -30,6 +31,10 @@ def require(tx: Transaction, ids: Collection[int]) -> list[Recording]:
     if len(found) < len(set(ids)):
         raise NotFound("That recording no longer exists. Choose another.")
     return found
+
+
+def points_of(tx: Transaction, ids: Collection[int]) -> list[int]:
+    return tx.column(f"SELECT DISTINCT point_id FROM recordings WHERE id IN {id_list(ids)}")
 
 
 def find(tx: Transaction, keys: Collection[Key]) -> dict[Key, int]:
@@ -47,12 +52,14 @@ def add(tx: Transaction, new: Sequence[tuple[Recording, Judgement]]) -> list[int
     """Store recordings with their verdicts under new ids. Check with `find` in the same transaction first."""
     ids = tx.new_ids(len(new))
     rows, judgements = [], []
+    zone, stored_s = settings.get(tx).zone, now().timestamp()
     for recording_id, (recording, judgement) in zip(ids, new, strict=True):
-        instant = to_instant(recording.taken_at or recording.imported_at)
-        rows.append(to_row(vars(recording)) | {"id": recording_id, "instant": instant})
+        instant = to_instant(recording.taken_at or recording.imported_at, zone)
+        rows.append(to_row(vars(recording)) | {"id": recording_id, "instant": instant, "stored_s": stored_s})
         judgements.append(replace(judgement, recording_id=recording_id))
     tx.insert("recordings", rows)
     verdicts.add(tx, judgements)
+    stale.mark_recordings(tx, ids)
     answers.forget(tx, ids)
     states.rebuild(tx, {recording.point_id for recording, _ in new})
     return ids
@@ -66,15 +73,17 @@ def update(tx: Transaction, old: Sequence[Recording], values: Mapping[str, objec
         return
     # Before and after, since the recordings may leave one acquisition and join another.
     answers.forget(tx, ids)
+    stale.mark_recordings(tx, ids)
+    histories.forget(tx, ids)
     if any(getattr(recording, name) != values[name] for name in values.keys() & _JUDGED_FACTS for recording in old):
         row["revision"] = tx.new_revision()
     tx.update("recordings", ids, row)
     new = get(tx, ids)
     if "taken_at" in values:
-        for recording in new:
-            tx.update(
-                "recordings", [recording.id], {"instant": to_instant(recording.taken_at or recording.imported_at)}
-            )
+        zone = settings.get(tx).zone
+        for one in new:
+            tx.update("recordings", [one.id], {"instant": to_instant(one.taken_at or one.imported_at, zone)})
+    stale.mark_recordings(tx, ids)
     answers.forget(tx, ids)
     states.rebuild(tx, {recording.point_id for recording in (*old, *new)})
 
@@ -82,6 +91,8 @@ def update(tx: Transaction, old: Sequence[Recording], values: Mapping[str, objec
 def delete(tx: Transaction, ids: Collection[int]) -> list[str]:
     """Returns the waveform files, to remove once the transaction has committed."""
     answers.forget(tx, ids)
+    stale.mark_recordings(tx, ids)
+    histories.forget(tx, ids)
     rows = tx.rows(f"DELETE FROM recordings WHERE id IN {id_list(ids)} RETURNING point_id, waveform")
     tx.run(f"DELETE FROM verdicts WHERE recording_id IN {id_list(ids)}")
     states.rebuild(tx, {row["point_id"] for row in rows})
@@ -99,9 +110,17 @@ def history(tx: Transaction, point_id: int) -> pd.DataFrame:
         SELECT r.id AS recording_id, r.taken_at, r.imported_at, r.rate_hz, r.unit, r.scale, r.rpm, r.condition,
             r.label, r.severity, r.file, r.channel, v.status, v.fault, v.health::DOUBLE AS health, v.iso_zone,
             {", ".join(f"v.{name}" for name in INDICATORS)}, v.model, v.model_label, v.model_confidence,
-            v.model_applies
+            v.model_applies, v.phase, v.rules_status, v.rules_fault
         FROM recordings r JOIN {SHOWN_VERDICTS} v ON v.recording_id = r.id
         WHERE r.point_id IN {id_list([point_id])} ORDER BY r.instant, r.id
+    """)
+
+
+def running(tx: Transaction, point_id: int) -> list[int]:
+    """The point's dated recordings in which the machine is heard, oldest first."""
+    return tx.column(f"""
+        SELECT r.id FROM recordings r JOIN standings s ON s.recording_id = r.id
+        WHERE r.point_id IN {id_list([point_id])} AND s.phase NOT IN ('stopped', 'silent') ORDER BY r.instant, r.id
     """)
 
 

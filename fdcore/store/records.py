@@ -1,19 +1,32 @@
 """What the store holds, as plain values."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from enum import StrEnum
 
 from fdcore.diagnosis.bearings import Bearing
 from fdcore.diagnosis.setup import Direction, Sensor
 from fdcore.diagnosis.verdict import Fault, Status, Verdict
+from fdcore.health.events import AlarmLimits
+from fdcore.store.clock import now
 
 NOT_SET = ""  # stands for no machine type, or no condition, wherever one is chosen by name
 
 
+class Criticality(StrEnum):
+    """What a failure would cost. A machine that has none ranks as `medium`."""
+
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+
+
 @dataclass(frozen=True)
 class Machine:
-    """`iso_class` is text that `parse_iso_class` reads. `demo_key` is set on the demo plant's machines only."""
+    """`iso_class` is text that `parse_iso_class` reads. `demo_key` is set on the demo plant's machines only.
+
+    `interval_days` is how often it should be measured; None leaves that to the plant's setting.
+    """
 
     id: int
     name: str
@@ -24,6 +37,9 @@ class Machine:
     gear_teeth: tuple[int, ...] = ()
     retired: bool = False
     demo_key: str | None = None
+    area: str | None = None
+    criticality: Criticality | None = None
+    interval_days: float | None = None
 
     @property
     def simulated(self) -> bool:
@@ -42,6 +58,16 @@ class Remembered:
 
 
 @dataclass(frozen=True)
+class Override:
+    """A point's own alarm limits."""
+
+    limits: AlarmLimits
+    reason: str
+    set_by: str
+    set_at: datetime
+
+
+@dataclass(frozen=True)
 class Point:
     """`bearing` has a name when it came from the catalogue, and then follows edits to that entry."""
 
@@ -54,11 +80,19 @@ class Point:
     remembered: Remembered = Remembered()
     retired: bool = False
     revision: int = 0
+    override: Override | None = None
+
+    @property
+    def limits(self) -> AlarmLimits:
+        return self.override.limits if self.override else AlarmLimits()
 
 
 @dataclass(frozen=True)
 class Recording:
-    """Everything about a recording but its samples. `taken_at` is as it was given, or None when it is not known."""
+    """Everything about a recording but its samples. `taken_at` is as it was given, or None when it is not known.
+
+    `instant` is set by the store: `taken_at`, or else `imported_at`, in UTC without a zone.
+    """
 
     id: int
     point_id: int
@@ -82,6 +116,7 @@ class Recording:
     notes: tuple[str, ...] = ()
     simulated: bool = False
     revision: int = 0
+    instant: datetime = datetime.min
 
 
 @dataclass(frozen=True)
@@ -100,8 +135,9 @@ class ModelAnswer:
     `label` is its best class even when it abstains, and None if it could not read the recording. `reason` says why it
     does not apply, and `transferable` that a few labels at this condition would mend that. `verified` is False for a
     class of which it has seen no example at this condition. `agrees` is None when it abstains, or when its words and
-    the rules' cannot be compared. `raises` says that it lifted the status to `watch`. `together` marks an answer for
-    the whole acquisition, and `failed` one for which the model could not be loaded or run.
+    the rules' cannot be compared. `suspects` says that it is sure of a fault, and `raises` that this lifted the
+    status to `watch`. `together` marks an answer for the whole acquisition, and `failed` one for which the model
+    could not be loaded or run.
     """
 
     model: str
@@ -116,6 +152,7 @@ class ModelAnswer:
     raises: bool = False
     together: bool = False
     failed: bool = False
+    suspects: bool = False
 
 
 class Change(StrEnum):
@@ -185,11 +222,23 @@ class Job:
 
 
 @dataclass(frozen=True)
+class Unresolved:
+    """An alert that no later reading could confirm or clear, and that no repair or closing has dealt with."""
+
+    recording_id: int
+    status: Status
+    fault: Fault
+    health: int | None
+    summary: str
+    action: str
+
+
+@dataclass(frozen=True)
 class PointState:
     """The verdict that stands for a point now, which is that of `recording_id`.
 
     `trend` is the health of the last readings, oldest first, with None for an `unknown` one. `last_taken_at` is None
-    when no reading has a time.
+    when no reading has a time; `last_s` counts the import of such a reading. `repaired` says that a repair came later.
     """
 
     point_id: int
@@ -204,23 +253,6 @@ class PointState:
     action: str
     iso_zone: str | None
     velocity_mm_s: float | None
-
-
-def now() -> datetime:
-    return datetime.now().astimezone()
-
-
-def to_instant(time: datetime) -> datetime:
-    """UTC without a zone, for ordering. A time without a zone is plant time, which is this computer's."""
-    try:
-        return time.astimezone(UTC).replace(tzinfo=None)
-    except (OSError, OverflowError, ValueError):  # Windows has no local time before 1970
-        return time.replace(tzinfo=None)
-
-
-def to_plant_time(time: datetime) -> datetime:
-    """The plant's wall clock, without a zone, so that times of both kinds can share an axis."""
-    try:
-        return (time.astimezone() if time.tzinfo else time).replace(tzinfo=None)
-    except (OSError, OverflowError, ValueError):
-        return time.replace(tzinfo=None)
+    last_s: float
+    repaired: bool
+    unresolved: Unresolved | None

@@ -18,6 +18,9 @@ CREATE TABLE machines (
     mains_hz DOUBLE,
     vanes INTEGER,
     gear_teeth INTEGER[] NOT NULL DEFAULT [],
+    area VARCHAR,
+    criticality VARCHAR,
+    interval_days DOUBLE,
     retired BOOLEAN NOT NULL DEFAULT false,
     demo_key VARCHAR  -- set on simulated machines only
 );
@@ -29,6 +32,7 @@ CREATE TABLE points (
     direction VARCHAR,
     sensor VARCHAR,
     bearing VARCHAR,  -- JSON: the four orders, with the catalogue name if they came from there
+    override VARCHAR,  -- JSON: its own alarm limits, with who set them and why
     remembered VARCHAR NOT NULL DEFAULT '{}',  -- JSON: the settings of the last import
     retired BOOLEAN NOT NULL DEFAULT false,
     revision BIGINT NOT NULL DEFAULT 0,
@@ -52,6 +56,7 @@ CREATE TABLE recordings (
     taken_at VARCHAR,  -- ISO 8601 as given, with or without a zone; NULL when not known
     imported_at VARCHAR NOT NULL,  -- ISO 8601
     instant TIMESTAMP NOT NULL,  -- for ordering: taken_at, else imported_at, in UTC
+    stored_s DOUBLE NOT NULL,  -- when the row was committed; every _s is seconds since 1970
     n_samples BIGINT NOT NULL,
     rate_hz DOUBLE NOT NULL,
     unit VARCHAR NOT NULL,
@@ -136,6 +141,7 @@ CREATE TABLE answers (
     transferable BOOLEAN NOT NULL,
     verified BOOLEAN NOT NULL,
     agrees BOOLEAN,
+    suspects BOOLEAN NOT NULL,
     raises BOOLEAN NOT NULL,
     together BOOLEAN NOT NULL,
     failed BOOLEAN NOT NULL,
@@ -172,6 +178,9 @@ CREATE TABLE point_states (
     oldest_rules INTEGER NOT NULL,
     latest_ids BIGINT[] NOT NULL,
     last_taken_at VARCHAR,
+    last_s DOUBLE NOT NULL,
+    repaired BOOLEAN NOT NULL,
+    unresolved VARCHAR,  -- JSON
     trend INTEGER[] NOT NULL,
     recording_id BIGINT NOT NULL,
     status VARCHAR NOT NULL,
@@ -184,13 +193,109 @@ CREATE TABLE point_states (
 );
 """
 
-MIGRATIONS: tuple[str, ...] = (_FIRST,)
+_OVER_TIME = """
+CREATE TABLE settings (time_zone VARCHAR, units VARCHAR NOT NULL, interval_days DOUBLE NOT NULL);  -- one row at most
+
+CREATE TABLE upkeep (
+    id BIGINT PRIMARY KEY,
+    machine_id BIGINT NOT NULL,
+    kind VARCHAR NOT NULL,
+    point_ids BIGINT[] NOT NULL,  -- empty for the whole machine
+    done_at VARCHAR NOT NULL,  -- ISO 8601 as given
+    time_s DOUBLE NOT NULL,
+    until_at VARCHAR,
+    note VARCHAR NOT NULL,
+    fault VARCHAR,
+    alarm_id BIGINT,
+    logged_by VARCHAR NOT NULL,
+    logged_at VARCHAR NOT NULL
+);
+
+-- A machine with a row here has standings, checkpoints and alarms that are not to be trusted from since_s on.
+CREATE TABLE stale_histories (machine_id BIGINT NOT NULL, since_s DOUBLE NOT NULL, revision BIGINT NOT NULL);
+
+CREATE TABLE checkpoints (
+    machine_id BIGINT NOT NULL,
+    time_s DOUBLE NOT NULL,
+    readings BIGINT NOT NULL,
+    lasting BOOLEAN NOT NULL,
+    state BLOB NOT NULL  -- MessagePack
+);
+
+-- How each dated recording stands against its history, and what the rules, the model and that add up to.
+CREATE TABLE standings (
+    recording_id BIGINT NOT NULL,
+    phase VARCHAR NOT NULL,
+    standing VARCHAR NOT NULL,  -- JSON
+    status VARCHAR NOT NULL,
+    fault VARCHAR NOT NULL,
+    health INTEGER,
+    summary VARCHAR NOT NULL,
+    action VARCHAR NOT NULL,
+    iso_zone VARCHAR
+);
+
+CREATE TABLE alarms (
+    id BIGINT NOT NULL,
+    machine_id BIGINT NOT NULL,
+    point_id BIGINT NOT NULL,
+    fault VARCHAR NOT NULL,
+    level VARCHAR NOT NULL,
+    text VARCHAR NOT NULL,
+    cause VARCHAR NOT NULL,
+    recording_id BIGINT NOT NULL,
+    heard BIGINT[] NOT NULL,
+    raised_at VARCHAR NOT NULL,  -- ISO 8601 as the recording gave it, like the next three
+    escalated_at VARCHAR NOT NULL,
+    last_seen_at VARCHAR NOT NULL,
+    closed_at VARCHAR,
+    raised_s DOUBLE NOT NULL,
+    last_seen_s DOUBLE NOT NULL,
+    closed_s DOUBLE,
+    ending VARCHAR,
+    withdrawn BOOLEAN NOT NULL,
+    -- By the clock on the wall: when the store learned of it, of its last rise or reopening, and of its end.
+    noticed_s DOUBLE NOT NULL,
+    rose_s DOUBLE NOT NULL,
+    ended_s DOUBLE NOT NULL
+);
+
+-- A log, which no recomputation touches.
+CREATE TABLE alarm_notes (
+    id BIGINT PRIMARY KEY,
+    alarm_id BIGINT NOT NULL,
+    step VARCHAR NOT NULL,
+    level VARCHAR NOT NULL,
+    noted_by VARCHAR NOT NULL,
+    noted_at VARCHAR NOT NULL,
+    text VARCHAR NOT NULL,
+    until VARCHAR,
+    proved BOOLEAN,
+    label VARCHAR
+);
+
+-- A row for each change of a point's present status.
+CREATE TABLE status_log (
+    id BIGINT NOT NULL DEFAULT nextval('ids'),
+    point_id BIGINT NOT NULL,
+    status VARCHAR NOT NULL,
+    stored_s DOUBLE NOT NULL
+);
+
+CREATE TABLE visits (name VARCHAR PRIMARY KEY, seen_at VARCHAR NOT NULL);
+"""
+
+MIGRATIONS: tuple[str, ...] = (_FIRST + _OVER_TIME,)
 
 RAISED_COLUMNS = ("status", "fault", "health", "summary", "action")
 ANSWER_COLUMNS = ("label", "severity", "confidence", "applies", "reason", "transferable", "verified", "agrees")
+STANDING_COLUMNS = (*RAISED_COLUMNS, "iso_zone")
+_BEFORE_HISTORY = {name: f"coalesce(a.{name}, v.{name})" for name in RAISED_COLUMNS} | {"iso_zone": "v.iso_zone"}
+_SHOWN = (f"if(s.phase IS NULL, {before}, s.{name}) AS {name}" for name, before in _BEFORE_HISTORY.items())
 # Verdicts as users see them, for a FROM clause. A stored view would block later ALTERs.
 SHOWN_VERDICTS = f"""(
-    SELECT v.* REPLACE ({", ".join(f"coalesce(a.{name}, v.{name}) AS {name}" for name in RAISED_COLUMNS)}),
-        v.fault AS rules_fault, a.model, {", ".join(f"a.{name} AS model_{name}" for name in ANSWER_COLUMNS)}
+    SELECT v.* REPLACE ({", ".join(_SHOWN)}), v.status AS rules_status, v.fault AS rules_fault, s.phase,
+        a.model, {", ".join(f"a.{name} AS model_{name}" for name in ANSWER_COLUMNS)}
     FROM verdicts v LEFT JOIN answers a ON a.recording_id = v.recording_id
+    LEFT JOIN standings s ON s.recording_id = v.recording_id
 )"""

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from fdcore.diagnosis.verdict import Verdict
-from fdcore.store import answers, states
+from fdcore.store import answers, stale, states
 from fdcore.store.codec import verdict_from_row, verdict_to_row
 from fdcore.store.records import Judgement
 from fdcore.store.transaction import Transaction, id_list
@@ -30,6 +30,7 @@ def replace(tx: Transaction, judgements: Sequence[Judgement]) -> None:
     current = [judgement for judgement in judgements if revisions.get(judgement.recording_id) == judgement.revision]
     tx.run(f"DELETE FROM verdicts WHERE recording_id IN {id_list(judgement.recording_id for judgement in current)}")
     add(tx, current)
+    stale.mark_recordings(tx, [judgement.recording_id for judgement in current])
     answers.forget(tx, [judgement.recording_id for judgement in current])
     states.rebuild(tx, {row["point_id"] for row in rows})
 

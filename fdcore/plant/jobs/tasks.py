@@ -65,10 +65,10 @@ def _adapt(store: Store, request: AdaptRequest, progress: Progress) -> dict[str,
 
 def _rescore(store: Store, request: RescoreRequest, progress: Progress) -> dict[str, Model]:
     verdicts, rules, models = Verdicts(store), progress.part(0, 0.05, "Rules"), progress.part(0.05, 1, "Models")
-    verdicts.refresh(progress=lambda done, total: rules(done / total))
+    verdicts.refresh(with_history=False, progress=lambda done, total: rules(done / total))
     # Twice, since a model that is activated meanwhile finds this job running and adds no other.
     for _ in range(2):
-        verdicts.answers.fill(progress=lambda done, total: models(done / total))
+        verdicts.complete(progress=lambda done, total: models(done / total))
     return {}
 
 

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from fdcore.plant.jobs import launcher, runner
 from fdcore.store import jobs
-from fdcore.store.records import JobState, now
+from fdcore.store.clock import now
+from fdcore.store.records import JobState
 from fdcore.store.store import Store
 
 _POLL_S = 0.4

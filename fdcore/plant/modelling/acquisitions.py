@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from datetime import datetime
 from typing import TypeVar
 
-from fdcore.store.records import to_instant
+from fdcore.store.clock import to_instant
 
 Member = TypeVar("Member")
 

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC
 
 from fdcore.errors import NotEnoughData, StoreError
 from fdcore.learning.examples import Example, Label, Source
@@ -36,8 +37,11 @@ class Gathered:
 
 
 def specimen_of(reading: Reading) -> str:
-    """The physical machine that a recording came from. No held-out test on unseen machines divides one."""
-    return reading.machine.name
+    """The physical machine that a recording came from. No held-out test on unseen machines divides one.
+
+    A repair of any of its points makes it a new one, so that an acquisition is never divided.
+    """
+    return f"{reading.machine.name}, after repair {reading.repairs}" if reading.repairs else reading.machine.name
 
 
 def example_of(store: Store, group: Sequence[Reading], label: Label | None = None) -> Example:
@@ -59,7 +63,9 @@ def acquisitions(readings: Sequence[Reading]) -> list[dict[str, list[Reading]]]:
     found: dict[Hashable, dict[str, list[Reading]]] = defaultdict(lambda: defaultdict(list))
     for reading in readings:
         one = reading.recording
-        key = acquisition_key(reading.machine.id, one.taken_at, (one.imported_at, one.file))
+        key = acquisition_key(
+            reading.machine.id, one.taken_at and one.instant.replace(tzinfo=UTC), (one.imported_at, one.file)
+        )
         found[key][reading.point.name].append(reading)
     return list(found.values())
 

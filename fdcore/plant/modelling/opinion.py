@@ -42,6 +42,7 @@ def ask(model: Model, ref: str, example: Example, verdicts: Sequence[Verdict]) -
             # Past the gate, `unknown` means that the rules lack a fact, such as the bearing. A model needs none.
             raises=suspects and verdict.status in (Status.OK, Status.UNKNOWN),
             together=together,
+            suspects=bool(suspects),
         )
         for verdict in verdicts
     ]

@@ -1,0 +1,1 @@
+"""Health over time in a workspace: histories, alarms, repairs, limits and trends."""

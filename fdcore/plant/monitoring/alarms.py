@@ -1,0 +1,194 @@
+"""Working through alarms: from acknowledging one to saying what was found."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from fdcore.diagnosis.verdict import Fault
+from fdcore.errors import BadSetting
+from fdcore.health.standing import Phase
+from fdcore.plant.facts import clean_note, clean_text
+from fdcore.plant.labels import label_fields, who
+from fdcore.plant.monitoring.histories import catch_up
+from fdcore.plant.verdicts import Verdicts
+from fdcore.store import alarms, assets, histories, recordings, states, upkeep
+from fdcore.store.alarm_records import AlarmNote, Step, StoredAlarm
+from fdcore.store.clock import from_seconds, now
+from fdcore.store.records import Recording
+from fdcore.store.store import Store
+from fdcore.store.transaction import Transaction
+from fdcore.store.upkeep import Upkeep, Work
+
+_LONGEST_SNOOZE_DAYS = 366
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """The source's usable recordings while the alarm was seen, oldest first, and the label that the finding gives.
+
+    `label` is None, and there are no recordings, if the finding names nothing. Some may have a label already.
+    """
+
+    label: str | None
+    recordings: tuple[Recording, ...] = ()
+
+
+@dataclass(frozen=True)
+class TrackRecord:
+    """Past alarms: how many proved true, proved false, and ended with nobody saying."""
+
+    true: int
+    false: int
+    unchecked: int
+
+    @property
+    def share_true(self) -> float | None:
+        """Of those that were checked."""
+        return self.true / (self.true + self.false) if self.true + self.false else None
+
+
+class Alarms:
+    """Every step is logged with who and when, and survives recomputation. `by` defaults to this program's account."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def open(self, machine_id: int | None = None) -> list[StoredAlarm]:
+        """Of one machine or of all in service: worst first, then newest first, with the snoozed ones last."""
+        found = self._listing(machine_id, is_open=True)
+        return sorted(found, key=lambda alarm: (alarm.snoozed_until is not None, -alarm.level.rank))
+
+    def past(self, machine_id: int | None = None, *, limit: int | None = 200) -> list[StoredAlarm]:
+        """Those that have ended or were withdrawn, newest first."""
+        return self._listing(machine_id, is_open=False, limit=limit)
+
+    def all(self, machine_id: int | None = None) -> list[StoredAlarm]:
+        """Newest first."""
+        return self._listing(machine_id)
+
+    def get(self, alarm_id: int) -> StoredAlarm:
+        catch_up(self._store)
+        with self._store.read() as tx:
+            return alarms.get(tx, alarm_id)
+
+    def track_record(self, machine_id: int | None = None) -> TrackRecord:
+        catch_up(self._store)
+        with self._store.read() as tx:
+            counts = alarms.outcomes(tx, machine_id)
+        return TrackRecord(counts.get(True, 0), counts.get(False, 0), counts.get(None, 0))
+
+    def acknowledge(self, alarm_id: int, *, by: str | None = None) -> StoredAlarm:
+        return self._step(alarm_id, Step.ACKNOWLEDGED, by)
+
+    def assign(self, alarm_id: int, assignee: str | None, *, by: str | None = None) -> StoredAlarm:
+        """None takes the assignment away."""
+        return self._step(alarm_id, Step.ASSIGNED, by, text=clean_note(clean_text(assignee)))
+
+    def comment(self, alarm_id: int, text: str, *, by: str | None = None) -> StoredAlarm:
+        if not clean_note(text):
+            raise BadSetting("Write the comment first.")
+        return self._step(alarm_id, Step.COMMENTED, by, text=clean_note(text))
+
+    def snooze(self, alarm_id: int, days: float | None, *, by: str | None = None) -> StoredAlarm:
+        """Until `days` from now, or until it escalates. None ends a snooze."""
+        if days is not None and not 0 < days <= _LONGEST_SNOOZE_DAYS:
+            raise BadSetting(f"Snooze for more than 0 and up to {_LONGEST_SNOOZE_DAYS} days.")
+        return self._step(alarm_id, Step.SNOOZED, by, until=now() + timedelta(days) if days else None)
+
+    def close(
+        self, alarm_id: int, *, proved: bool | None, label: str | None = None, note: str = "", by: str | None = None
+    ) -> Proposal:
+        """Say what was found, and end the alarm if it is open. If the problem goes on, a new alarm follows.
+
+        `proved` is whether there was a fault (None: not checked), and `label` which one. An alarm that has ended
+        takes a finding too, and a second one replaces the first. Nothing is labelled until `confirm_labels`.
+        """
+        label = clean_text(label)
+        if label and proved is not None and proved == (label.casefold() == Fault.HEALTHY):
+            raise BadSetting("A true alarm found a fault, and a false one found none. Change the label or the finding.")
+        catch_up(self._store)
+        with self._store.write() as tx:
+            alarm = alarms.get(tx, alarm_id)
+            _note(tx, alarm, Step.CLOSED, by, proved=proved, label=label, text=clean_note(note))
+            if alarm.is_open:
+                closure = Upkeep(
+                    alarm.machine_id,
+                    Work.CLOSURE,
+                    after_all_readings(tx, alarm.machine_id),
+                    (alarm.point_id,),
+                    fault=alarm.fault,
+                    alarm_id=alarm.id,
+                    logged_by=who(by),
+                )
+                upkeep.add(tx, closure)
+        return self.proposal(alarm_id)
+
+    def reopen(self, alarm_id: int, *, by: str | None = None) -> StoredAlarm:
+        """Take back a closing and its finding. Labels that were confirmed stay."""
+        with self._store.write() as tx:
+            alarm = alarms.get(tx, alarm_id)
+            if not alarm.finding:
+                raise BadSetting("Nobody has closed this alarm, so there is nothing to take back.")
+            _note(tx, alarm, Step.REOPENED, by)
+            for closure in upkeep.of(tx, [alarm.machine_id], Work.CLOSURE):
+                if closure.alarm_id == alarm_id:
+                    upkeep.remove(tx, closure)
+        return self.get(alarm_id)
+
+    def proposal(self, alarm_id: int) -> Proposal:
+        """What the alarm's finding would label. A false alarm gives `healthy`."""
+        catch_up(self._store)
+        with self._store.read() as tx:
+            return _proposal(tx, alarms.get(tx, alarm_id))
+
+    def confirm_labels(self, alarm_id: int, recording_ids: Collection[int], *, by: str | None = None) -> int:
+        """Give these of the proposed recordings the proposed label, in place of any other. Returns how many changed."""
+        with self._store.write() as tx:
+            alarm = alarms.get(tx, alarm_id)
+            proposal = _proposal(tx, alarm)
+            if {*recording_ids} - {one.id for one in proposal.recordings}:
+                raise BadSetting("Only recordings that the alarm's finding proposes can be labelled here. Look again.")
+            chosen = [one for one in proposal.recordings if one.id in recording_ids and one.label != proposal.label]
+            if chosen:
+                recordings.update(tx, chosen, label_fields(proposal.label, None, by))
+                _note(tx, alarm, Step.LABELLED, by, label=proposal.label, text=f"{len(chosen)} recording(s)")
+        return len(chosen)
+
+    def _listing(
+        self, machine_id: int | None, *, is_open: bool | None = None, limit: int | None = None
+    ) -> list[StoredAlarm]:
+        if machine_id is None:
+            Verdicts(self._store).refresh(latest_only=True)
+        else:
+            Verdicts(self._store).refresh_machine(machine_id)
+        with self._store.read() as tx:
+            return alarms.listing(tx, None if machine_id is None else [machine_id], is_open=is_open, limit=limit)
+
+    def _step(self, alarm_id: int, step: Step, by: str | None, **details: Any) -> StoredAlarm:
+        with self._store.write() as tx:
+            _note(tx, alarms.get(tx, alarm_id), step, by, **details)
+            return alarms.get(tx, alarm_id)
+
+
+def after_all_readings(tx: Transaction, machine_id: int) -> datetime:
+    """Now, unless an instrument's clock has dated a reading later."""
+    known = states.by_point(tx, [point.id for point in assets.points(tx, machine_id)])
+    latest = from_seconds(max((state.last_s for state in known.values()), default=0) + 0.001)
+    return max(now(), latest.replace(tzinfo=UTC))
+
+
+def _note(tx: Transaction, alarm: StoredAlarm, step: Step, by: str | None, **details: Any) -> None:
+    alarms.add_note(tx, AlarmNote(alarm.id, step, alarm.level, who(by), now(), **details))
+
+
+def _proposal(tx: Transaction, alarm: StoredAlarm) -> Proposal:
+    found = alarm.finding
+    label = found and (found.label or (Fault.HEALTHY.value if found.proved is False else None))
+    if not label:
+        return Proposal(None)
+    rows = histories.readings(tx, {alarm.point_id: alarm.raised_s})
+    ids = [row["id"] for row in rows if row["time_s"] <= alarm.last_seen_s]
+    usable = {key for key, one in histories.standings(tx, ids).items() if one.phase in (Phase.LEARNING, Phase.COMPARED)}
+    by_id = {one.id: one for one in recordings.get(tx, usable)}
+    return Proposal(label, tuple(by_id[one] for one in ids if one in by_id))

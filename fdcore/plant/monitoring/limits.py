@@ -1,0 +1,75 @@
+"""A point's own alarm limits, and trying others on its history."""
+
+from dataclasses import replace
+
+from fdcore.errors import BadSetting
+from fdcore.health.events import AlarmLimits
+from fdcore.plant.facts import clean_note
+from fdcore.plant.labels import who
+from fdcore.plant.modelling.examples import read_all
+from fdcore.plant.monitoring.histories import load_courses
+from fdcore.plant.monitoring.replay import Course, replay
+from fdcore.plant.progress import Progress, no_progress
+from fdcore.plant.verdicts import Verdicts
+from fdcore.store import assets
+from fdcore.store.alarm_records import StoredAlarm
+from fdcore.store.clock import now
+from fdcore.store.codec import verdict_to_row
+from fdcore.store.records import Override, Point
+from fdcore.store.store import Store
+
+
+class PointLimits:
+    """The limits in force are `point.limits`, and `point.override` says who set them and why."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def set(
+        self,
+        point_id: int,
+        limits: AlarmLimits,
+        reason: str,
+        *,
+        by: str | None = None,
+        progress: Progress = no_progress,
+    ) -> Point:
+        """For the point's whole history. `limits.velocity` also replaces the ISO class in the rules' verdicts."""
+        if not clean_note(reason):
+            raise BadSetting("Give the reason for these limits, so that the next person knows it.")
+        return self._put(point_id, Override(limits, clean_note(reason), who(by), now()), progress)
+
+    def reset(self, point_id: int, *, progress: Progress = no_progress) -> Point:
+        """Back to the defaults."""
+        return self._put(point_id, None, progress)
+
+    def replay(self, point_id: int, limits: AlarmLimits, *, progress: Progress = no_progress) -> list[StoredAlarm]:
+        """The alarms that the point's machine would have had with these limits at it, newest first.
+
+        Nothing is stored, so they have the id 0 and no notes.
+        """
+        with self._store.read() as tx:
+            point = assets.point(tx, point_id)
+        Verdicts(self._store).refresh_machine(point.machine_id)
+        with self._store.read() as tx:
+            (course,) = load_courses(tx, {point.machine_id: None})
+        tried = replace(point, override=Override(limits, "", "", now()))
+        course = replace(course, points={**course.points, point_id: tried})
+        if limits.velocity != point.limits.velocity:
+            course = self._rejudged(course, tried, progress)
+        return sorted(replay(course).alarms, key=lambda alarm: (-alarm.raised_s, alarm.point, alarm.fault))
+
+    def _rejudged(self, course: Course, point: Point, progress: Progress) -> Course:
+        """The rules name a rotor fault, and escalate a bearing's, by the velocity limits."""
+        readings = read_all(self._store, [row["id"] for row in course.readings if row["point_id"] == point.id])
+        verdicts, judged = Verdicts(self._store), {}
+        for done, reading in enumerate(readings, 1):
+            judged[reading.recording.id] = verdict_to_row(verdicts.judge(replace(reading, point=point)))
+            progress(done, len(readings))
+        return replace(course, readings=[row | judged.get(row["id"], {}) for row in course.readings])
+
+    def _put(self, point_id: int, override: Override | None, progress: Progress) -> Point:
+        with self._store.write() as tx:
+            point = assets.update_point(tx, assets.point(tx, point_id), {"override": override})
+        Verdicts(self._store).refresh([point_id], progress=progress)
+        return point

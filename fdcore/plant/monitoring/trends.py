@@ -1,0 +1,138 @@
+"""One indicator of one point over time, with what it is compared with and where it is heading."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import pandas as pd
+
+from fdcore.diagnosis.verdict import Status
+from fdcore.errors import BadSetting
+from fdcore.health.baselines import LEVELS, LINES, Baseline
+from fdcore.health.events import Observation, PointFacts
+from fdcore.health.forecast import forecast, limits_of
+from fdcore.health.standing import Phase, Standing
+from fdcore.plant.monitoring.replay import facts_of, observation_of
+from fdcore.plant.verdicts import Verdicts
+from fdcore.store import assets, histories, settings, upkeep
+from fdcore.store.clock import BEGINNING_S
+from fdcore.store.codec import INDICATORS
+from fdcore.store.settings import PlantSettings
+from fdcore.store.store import Store
+from fdcore.store.upkeep import Upkeep, Work
+
+WATCHED = (*LEVELS, *LINES)  # the indicators that have baselines and limits
+_RUNNING = (Phase.LEARNING, Phase.COMPARED)
+_NUMBERS = ("value", "baseline", "watch", "alert", "danger", "rpm")
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """From `level` at `time`, the trend reaches `limit`, and so `status`, between `earliest` and `latest`."""
+
+    time: datetime
+    level: float
+    limit: float
+    status: Status
+    earliest: datetime
+    latest: datetime
+
+
+@dataclass(frozen=True, eq=False)
+class Trend:
+    """Times are plant time without a zone, and values are in the units of `Indicators`.
+
+    `rows` has each dated reading, oldest first: `recording_id, time, phase, condition, value, baseline, watch, alert,
+    danger, rpm`. The baseline and the three limits are those that held for that reading, and NaN where none did.
+    Leave a reading whose phase is `stopped`, `silent` or `unusable` out of the line.
+
+    `phase`, `baseline` and `limits` (value and status, rising) are the present ones. `repairs` and `periods` (picked
+    baselines) are those that cover the point.
+    """
+
+    indicator: str
+    rows: pd.DataFrame
+    phase: Phase | None
+    baseline: float | None
+    limits: tuple[tuple[float, Status], ...]
+    repairs: tuple[Upkeep, ...]
+    periods: tuple[Upkeep, ...]
+    forecast: Outlook | None
+
+
+class Trends:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def of(self, point_id: int, indicator: str) -> Trend:
+        """`indicator` is a field of `Indicators`."""
+        return self.all(point_id, [indicator])[indicator]
+
+    def all(self, point_id: int, indicators: Sequence[str] = WATCHED) -> dict[str, Trend]:
+        """Several for the cost of one. The default is all that can raise an alarm."""
+        if unknown := [name for name in indicators if name not in INDICATORS]:
+            raise BadSetting(f"There is no indicator {unknown[0]!r}. Choose from {', '.join(INDICATORS)}.")
+        Verdicts(self._store).refresh([point_id])
+        with self._store.read() as tx:
+            point, plant = assets.point(tx, point_id), settings.get(tx)
+            facts = facts_of(assets.machine(tx, point.machine_id), point)
+            rows = histories.readings(tx, {point_id: BEGINNING_S})
+            standings = histories.standings(tx, [row["id"] for row in rows])
+            done = [one for one in upkeep.of(tx, [point.machine_id]) if one.covers(point_id)]
+        rows = [row for row in rows if row["id"] in standings]  # another program may just have added one
+        times = [plant.local(datetime.fromisoformat(row["taken_at"])) for row in rows]
+        seen = [observation_of(row) for row in rows]
+        return {name: _trend(name, seen, times, standings, facts, done, plant) for name in indicators}
+
+
+def _trend(
+    indicator: str,
+    seen: Sequence[Observation],
+    times: Sequence[datetime],
+    standings: Mapping[int, Standing],
+    facts: PointFacts,
+    done: Sequence[Upkeep],
+    plant: PlantSettings,
+) -> Trend:
+    without_iso = replace(facts, iso_limits=None, limits=replace(facts.limits, velocity=None))
+
+    def normal(one: Observation) -> float | None:
+        return (standings[one.key].normal or {}).get(indicator)
+
+    def limits(one: Observation) -> list[tuple[float, Status]]:
+        running = standings[one.key].phase in _RUNNING
+        return limits_of(indicator, normal(one), facts if one.iso_zone else without_iso) if running else []
+
+    records = [
+        {"recording_id": one.key, "time": time, "phase": standings[one.key].phase.value, "condition": one.condition}
+        | {"value": getattr(one.indicators, indicator), "baseline": normal(one), "rpm": one.rpm}
+        | {status.value: limit for limit, status in limits(one)}
+        for one, time in zip(seen, times, strict=True)
+    ]
+    rows = pd.DataFrame(records, columns=["recording_id", "time", "phase", "condition", *_NUMBERS])
+    rows = rows.astype(dict.fromkeys(_NUMBERS, float) | {"time": "datetime64[us]"})
+    repairs, periods = (tuple(one for one in done if one.kind is kind) for kind in (Work.REPAIR, Work.BASELINE))
+    repaired_s = max((one.time_s for one in repairs), default=BEGINNING_S)
+    running = [one for one in seen if one.time_s >= repaired_s and standings[one.key].phase in _RUNNING]
+    phase = standings[seen[-1].key].phase if seen else None
+    if not running:
+        return Trend(indicator, rows, phase, None, (), repairs, periods, None)
+    last = running[-1]
+    outlook = _outlook(indicator, running, limits(last), plant) if last is seen[-1] else None
+    return Trend(indicator, rows, phase, normal(last), tuple(limits(last)), repairs, periods, outlook)
+
+
+def _outlook(
+    indicator: str, running: Sequence[Observation], limits: Sequence[tuple[float, Status]], plant: PlantSettings
+) -> Outlook | None:
+    last = running[-1]
+    if not limits or not getattr(last.indicators, indicator):
+        return None
+    like = Baseline(last.condition, last.rpm, last.recorder)
+    alike = [one for one in running if math.isfinite(like.speed_offset(one)) and getattr(one.indicators, indicator)]
+    found = forecast([one.time_s for one in alike], [getattr(one.indicators, indicator) for one in alike], limits)
+    if found is None:
+        return None
+    time, earliest, latest = map(plant.at, (found.time_s, found.earliest_s, found.latest_s))
+    return Outlook(time, found.level, found.limit, found.status, earliest, latest)

@@ -1,0 +1,72 @@
+"""What people did to a machine that changes how its later readings are judged."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import StrEnum
+
+import msgspec
+
+from fdcore.diagnosis.verdict import Fault
+from fdcore.errors import NotFound
+from fdcore.store import settings, stale
+from fdcore.store.clock import now
+from fdcore.store.codec import to_row
+from fdcore.store.transaction import Transaction, id_list
+
+
+class Work(StrEnum):
+    REPAIR = "repair"
+    BASELINE = "baseline"  # the readings from `done_at` to `until_at` were called normal
+    CLOSURE = "closure"  # of the alarm `alarm_id`, which named `fault`
+    RETIREMENT = "retirement"  # of a point, which ends its alarms
+
+
+@dataclass(frozen=True)
+class Upkeep:
+    """`done_at` and `until_at` are as they were given. No `point_ids` means the whole machine."""
+
+    machine_id: int
+    kind: Work
+    done_at: datetime
+    point_ids: tuple[int, ...] = ()
+    until_at: datetime | None = None
+    note: str = ""
+    fault: Fault | None = None
+    alarm_id: int | None = None
+    logged_by: str = ""
+    logged_at: datetime | None = None
+    time_s: float = 0.0
+    id: int = 0
+
+    def covers(self, point_id: int) -> bool:
+        return not self.point_ids or point_id in self.point_ids
+
+
+def of(tx: Transaction, machine_ids: Collection[int], kind: Work | None = None) -> list[Upkeep]:
+    """Oldest first."""
+    return _select(tx, f"machine_id IN {id_list(machine_ids)} AND kind = coalesce(?, kind)", kind and kind.value)
+
+
+def get(tx: Transaction, upkeep_id: int, kind: Work) -> Upkeep:
+    for found in _select(tx, "id = ? AND kind = ?", upkeep_id, kind.value):
+        return found
+    raise NotFound(f"That {kind} no longer exists.")
+
+
+def add(tx: Transaction, new: Upkeep) -> Upkeep:
+    new = replace(new, id=tx.new_ids(1)[0], time_s=settings.get(tx).seconds(new.done_at), logged_at=now())
+    tx.insert("upkeep", [to_row(vars(new))])
+    stale.mark_machines(tx, [new.machine_id], new.time_s)
+    return new
+
+
+def remove(tx: Transaction, old: Upkeep) -> None:
+    tx.run("DELETE FROM upkeep WHERE id = ?", old.id)
+    stale.mark_machines(tx, [old.machine_id], old.time_s)
+
+
+def _select(tx: Transaction, condition: str, *params: object) -> list[Upkeep]:
+    return msgspec.convert(
+        tx.rows(f"SELECT * FROM upkeep WHERE {condition} ORDER BY time_s, id", *params), list[Upkeep]
+    )
