@@ -18,12 +18,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from benchmarks.common import manifest, print_table
+from benchmarks.common import print_table
 from benchmarks.examples import examples
 from benchmarks.papers.lion_transformer_plain import Lstm, Plain
+from benchmarks.papers.protocol import cwru_records
 from fdcore.learning.contract import Contract
 from fdcore.learning.dataset import read_dataset
-from fdcore.learning.examples import Example, classes_of
+from fdcore.learning.examples import classes_of
 from fdcore.learning.methods.lion_transformer import LionSettings, LionTransformerClassifier
 from fdcore.learning.progress import SILENT
 from fdcore.learning.scores import score
@@ -32,10 +33,9 @@ from fdcore.learning.search.lion_design import Design, decode
 from fdcore.learning.splits import HeldOut
 from fdcore.learning.training import train
 from fdcore.learning.windows import Windows
-from fdcore.readers import read_manifest
 
 PAPER, SEEDS = LionTransformerClassifier.PRESETS["paper"], range(5)
-FILES = ("97", "105", "209", "130", "118")  # at 0 hp: healthy, mild and severe inner race, outer race, ball
+FILES = (97, 105, 209, 130, 118)  # at 0 hp: healthy, mild and severe inner race, outer race, ball
 PARTS, PER_PART = 5, 40  # of each recording: three train, one validates and the last tests
 N_FEATURES = 26
 UNSEARCHED = replace(PAPER, generations=0, centre_generations=0, learning_rate=1e-3)  # the article's starting values
@@ -56,24 +56,24 @@ class Recorded(LionTransformerClassifier):
         return cost
 
 
-@cache
-def recordings() -> list[Example]:
-    lines = {row.line for row in read_manifest(manifest("cwru")) if row.path.stem in FILES}
-    return [one for one in examples("cwru", with_severity=True) if one.key in lines]
-
-
 def new(settings: LionSettings, seed: int, kind: type = LionTransformerClassifier) -> Any:
-    found = recordings()
+    found = cwru_records(FILES)
     return kind(kind.fit_contract(Contract.fitting(found), found, settings), classes_of(found), settings, seed)
 
 
 @cache
-def sides() -> tuple[Windows, Windows]:
-    """The parts are cut before the windows, and `fit`'s four blocks are the first four parts."""
-    parts = [one.part(part / PARTS, (part + 1) / PARTS) for one in recordings() for part in range(PARTS)]
+def sides(noisy: bool = False) -> tuple[Windows, Windows]:
+    """The parts are cut before the windows, and `fit`'s four blocks are the first four parts.
+
+    `noisy` adds white noise to every window, as strong as the training windows of all classes together.
+    """
+    parts = [one.part(part / PARTS, (part + 1) / PARTS) for one in cwru_records(FILES) for part in range(PARTS)]
     data = read_dataset(new(PAPER, 0), parts, windows=PER_PART * len(parts), progress=SILENT)
     assert len(data.windows) == PER_PART * PARTS * len(FILES)
     test = np.arange(len(parts)) % PARTS == PARTS - 1
+    if noisy:
+        noise = data.of(~test).x.std() * np.random.default_rng(0).standard_normal(data.windows.x.shape, np.float32)
+        data = replace(data, windows=replace(data.windows, x=data.windows.x + noise))
     return data.of(~test), data.of(test)
 
 
@@ -82,8 +82,8 @@ def scores(answers: np.ndarray, seconds: float) -> tuple[float, float, float]:
     return 100 * result.accuracy, 100 * result.macro_f1, seconds
 
 
-def tested(classifier: LionTransformerClassifier) -> tuple[float, float, float]:
-    (training, test), started = sides(), clock()
+def tested(classifier: LionTransformerClassifier, noisy: bool = False) -> tuple[float, float, float]:
+    (training, test), started = sides(noisy), clock()
     classifier.fit(training, SILENT)
     seconds = clock() - started
     return scores(classifier.predict_proba(test.x).argmax(axis=1), seconds)
@@ -103,17 +103,18 @@ def search(seed: int) -> tuple[Recorded, float]:
     return classifier, seconds
 
 
-def compare(searched: Sequence[LionTransformerClassifier]) -> None:
+def compare(winners: Sequence[Design], *, noisy: bool) -> None:
     """With fewer searches than seeds, the winners are reused."""
-    results, (training, test) = defaultdict(list), sides()
-    rows = [searched[0].standardised(side.x).cpu().numpy() for side in (training, test)]
+    results, (training, test) = defaultdict(list), sides(noisy)
+    reader = new(replace(BARE, epochs=1, least_steps=0), 0).fit(training, SILENT)  # only asked for its inputs
+    rows = [reader.standardised(side.x).cpu().numpy() for side in (training, test)]
     for inputs, columns in (("patches", slice(-N_FEATURES)), ("the 26 features", slice(-N_FEATURES, None))):
         for name, claim, model in (("KNN", "86.2", KNeighborsClassifier()), ("RBF SVM", "88.5", SVC())):
             started, pipeline = clock(), make_pipeline(StandardScaler(), model)
             answers = pipeline.fit(rows[0][:, columns], training.y).predict(rows[1][:, columns])
             results[f"{name} on {inputs}", claim if inputs == "patches" else ""] = [scores(answers, clock() - started)]
     for seed in SEEDS:
-        won = replace(PAPER, generations=0, **searched[seed % len(searched)].design._asdict())
+        won = replace(PAPER, generations=0, **winners[seed % len(winners)]._asdict())
         for key, classifier in {
             ("LSTM", "90.1"): new(replace(BARE, transformer=False), seed, Lstm),
             ("GRU", "92.3"): new(replace(BARE, transformer=False), seed),
@@ -127,9 +128,9 @@ def compare(searched: Sequence[LionTransformerClassifier]) -> None:
                 replace(LionTransformerClassifier.PRESETS["quick"], longest=PAPER.longest), seed
             ),
         }.items():
-            results[key].append(tested(classifier))
+            results[key].append(tested(classifier, noisy))
     print_table(
-        f"The article's protocol, mean and standard deviation of {len(SEEDS)} seeds",
+        f"The article's protocol{' with noise added' if noisy else ''}, mean ± deviation of {len(SEEDS)} seeds",
         ("Model", "Article %", "Accuracy %", "Macro-F1 %", "CPU s"),
         [(*key, *summary(np.array(runs))) for key, runs in results.items()],
     )
@@ -190,7 +191,9 @@ def main(argv: Sequence[str] = ()) -> None:
     full = parser.parse_args(argv).full
     first, seconds = search(SEEDS[0])
     speed(first, seconds, 1 if full else SAMPLED)
-    compare([first, *(search(seed)[0] for seed in SEEDS[1:] if full)])
+    winners = [first.design, *(search(seed)[0].design for seed in SEEDS[1:] if full)]
+    for noisy in (False, True):
+        compare(winners, noisy=noisy)
     quick()
 
 
