@@ -21,6 +21,8 @@ COMMANDS = {
     "compare": ("fdcore.cli.compare", "train several methods on the same split, and rank them"),
     "adapt": ("fdcore.cli.adapt", "carry a model to a new operating condition"),
     "models": ("fdcore.cli.models", "list, activate, export and import models"),
+    "report": ("fdcore.cli.report", "write a printable report, or the work list"),
+    "settings": ("fdcore.cli.settings", "show or change the plant's time zone, units and interval"),
     "export": ("fdcore.cli.export", "write a table as CSV on standard output"),
 }
 _HOME_HELP = "the workspace folder (default: FDCORE_HOME, else the checkout, else your data folder)"

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from fdcore.diagnosis import verdict as rules
 from fdcore.diagnosis.verdict import Fault, Indicators, Status
-from fdcore.plant.point_health import PointHealth, point_health
+from fdcore.plant.point_health import PointHealth, no_longer_stopped, point_health
 from fdcore.plant.verdicts import Verdicts
 from fdcore.store import alarms, assets, settings, states, verdicts
 from fdcore.store.alarm_records import StoredAlarm
@@ -143,12 +143,12 @@ def _summarise(machine: Machine, points: Sequence[PointHealth], plant: PlantSett
         # Of equally urgent points, the source of an alarm goes before those that only hear it.
         return one.state is None, -one.urgency.rank, not one.alarms, -one.status.rank, health
 
-    points = sorted(points, key=order)
     measured = [(one, one.state) for one in points if one.state]
     if not measured:
         return MachineHealth(machine, tuple(points))
     newest, _ = max(measured, key=lambda pair: (pair[1].last_s, pair[0].status is not Status.STOPPED))
     stopped = newest.status is Status.STOPPED
+    points = sorted(points if stopped else map(no_longer_stopped, points), key=order)
     worst = points[0]
     if stopped and worst.urgency.rank < Status.WATCH.rank:
         worst = newest  # the first point of a round cannot know yet that the others are silent too
@@ -159,7 +159,7 @@ def _summarise(machine: Machine, points: Sequence[PointHealth], plant: PlantSett
         last_reading=max((plant.local(s.last_taken_at) for _, s in measured if s.last_taken_at), default=None),
         worst_point=worst.point,
         recording_id=worst.recording_id,
-        status=max(worst.status, *(one.status for one, _ in measured), key=lambda status: status.rank),
+        status=max((one.status for one in points if one.state), key=lambda status: status.rank),
         fault=worst.fault,
         health=worst.health,
         summary=worst.summary,

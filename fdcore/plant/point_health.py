@@ -66,7 +66,9 @@ def point_health(
         return shown
     if shown.status is Status.OK:
         return replace(shown, summary=f"The latest reading is fine. {text}", action=action)
-    since = "Stopped since" if shown.status is Status.STOPPED else "The latest reading cannot tell"
+    since = (
+        "It was stopped at the latest reading" if shown.status is Status.STOPPED else "The latest reading cannot tell"
+    )
     return replace(
         shown,
         recording_id=key,
@@ -76,6 +78,15 @@ def point_health(
         summary=f"{text} {since}.",
         action=action,
     )
+
+
+def no_longer_stopped(shown: PointHealth) -> PointHealth:
+    """For a point whose machine has since been measured elsewhere, and was not found stopped."""
+    if shown.status is not Status.STOPPED:
+        return shown
+    if shown.urgency.rank >= Status.WATCH.rank:
+        return replace(shown, status=shown.urgency)
+    return _not_known(shown, "The machine was stopped when this point was last measured.", "Measure it while it runs.")
 
 
 def _not_known(shown: PointHealth, summary: str, action: str) -> PointHealth:

@@ -45,7 +45,7 @@ class StoredAlarm:
 
     The times `_at` are the recordings' own, as given; `closed_at` can also be that of a repair or a closing. Those
     `_s` are the same in seconds since 1970. A `withdrawn` alarm no longer follows from the data, and is kept for its
-    `notes`, which run oldest first.
+    `notes`, which run oldest first; its recording may have been deleted.
     """
 
     id: int

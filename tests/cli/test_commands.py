@@ -100,3 +100,10 @@ def test_python_users_get_the_same_verdict(worn):
     assert diagnosis.verdict.fault == "outer_race"
     with pytest.raises(FdError, match="unit"):
         diagnose_file(worn)
+
+
+def test_settings_are_kept_and_alarms_export_under_their_fixed_names(fdcore):
+    assert fdcore("settings", "--time-zone", "Europe/Berlin", "--interval-days", 30)[0] == 0
+    assert fdcore("settings", "--interval-days", 0)[0] == 1
+    assert " ".join(fdcore("settings")[1].split()) == "Time zone Europe/Berlin Units metric Interval 30 days"
+    assert fdcore("export", "alarms")[1].startswith("machine,point,raised_at,closed_at,level,fault,")

@@ -1,12 +1,21 @@
 import pytest
 
+from fdcore.diagnosis import assess
 from fdcore.plant import Plant
 from tests.plant.labelled import fill, trained
+from tests.plant.routes import judged_by_level
 
 
 @pytest.fixture
 def plant(tmp_path):
-    return Plant(tmp_path / "home")
+    plant = Plant(tmp_path / "home")
+    plant.settings.update(interval_days=36_500)  # the tests' readings are from 2020, and are not meant to be overdue
+    return plant
+
+
+@pytest.fixture
+def by_level(monkeypatch):
+    monkeypatch.setattr(assess, "diagnose", judged_by_level)
 
 
 @pytest.fixture(scope="session")

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from fdcore.diagnosis.verdict import Check, Fault, Finding, Indicators, Status, Verdict
 from fdcore.learning.examples import Label
 from fdcore.learning.model import Answer, Model
-from fdcore.plant import NOT_SET, Result
+from fdcore.plant import NOT_SET, Plant, Result
 from fdcore.plant.modelling.opinion import ask, combined
 from tests.plant.labelled import HISS, fill, recording, trained
+from tests.plant.routes import results
 
 
 @pytest.fixture
@@ -26,6 +27,17 @@ def hiss(plant, number=20, **settings):
     upload = recording(HISS, number, **settings)
     (outcome,) = plant.imports.uploads([replace(upload, settings=replace(upload.settings, label=None))])
     return outcome
+
+
+def test_a_model_alarms_alike_whether_it_was_activated_before_or_after_the_import(served, model_bytes, tmp_path):
+    late = Plant(tmp_path / "late")
+    for plant in (served, late):
+        plant.imports.uploads([recording(HISS, number, machine="pump") for number in (20, 21, 22)])
+    late.activations.activate(late.models.add(model_bytes, name="a").ref)
+    assert results(late) == results(served)
+    assert [(alarm.cause, alarm.level) for alarm in late.alarms.open()] == [("model", "watch")]
+    late.activations.deactivate("pump")
+    assert not late.alarms.all()
 
 
 @given(

@@ -25,7 +25,7 @@ def test_a_recording_comes_back_as_it_went_in(plant):
     reading = plant.recordings.get(outcome.recording_id)
     signal = plant.recordings.signal(reading)
     np.testing.assert_array_equal(signal.values, values, strict=True)
-    assert reading.verdict == outcome.verdict == assess.diagnose(signal, reading.setup)
+    assert reading.verdict == outcome.verdict and reading.rules == assess.diagnose(signal, reading.setup)
     assert reading.verdict.fault == "outer_race"
     assert plant.recordings.evidence(reading).shaft_hz == pytest.approx(RPM / 60, rel=0.01)
     recording = reading.recording

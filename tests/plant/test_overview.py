@@ -1,18 +1,14 @@
-import csv
-import io
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
 
+from fdcore.diagnosis.iso import own_limits
+from fdcore.health.events import AlarmLimits
 from fdcore.plant import find_home
 from tests.plant.factories import day, samples, store, upload
-
-
-def exported(plant, table):
-    out = io.StringIO()
-    plant.export(table, out)
-    return list(csv.DictReader(io.StringIO(out.getvalue())))
+from tests.plant.routes import exported
 
 
 def test_machines_rank_by_their_worst_point_and_unmeasured_is_never_ok(plant):
@@ -81,3 +77,12 @@ def test_the_workspace_is_the_option_then_the_variable_then_the_checkout(tmp_pat
     assert find_home() == tmp_path / "variable"
     monkeypatch.delenv("FDCORE_HOME")
     assert find_home() == pytestconfig.rootpath.resolve()
+
+
+def test_own_velocity_limits_apply_to_the_rules_at_that_point_alone(plant):
+    own, other = plant.imports.uploads([upload(samples(), point=name, iso_class="group1-flexible") for name in "ab"])
+    strict = AlarmLimits(velocity=own_limits(0.1, 0.2, 0.3))
+    tried = plant.limits.replay(own.point.id, strict)
+    plant.limits.set(own.point.id, strict, "Precision spindle")
+    assert [plant.recordings.get(one.recording_id).rules.iso_zone for one in (own, other)] == ["D", "A"]
+    assert len(tried) == 1 and tried == [replace(alarm, id=0) for alarm in plant.alarms.all()]

@@ -10,7 +10,7 @@ from fdcore.store import assets
 from fdcore.store.database import Database
 from fdcore.store.schema import MIGRATIONS
 
-NEXT = (*MIGRATIONS, "ALTER TABLE machines ADD COLUMN area VARCHAR DEFAULT 'yard'")
+NEXT = (*MIGRATIONS, "ALTER TABLE machines ADD COLUMN site VARCHAR DEFAULT 'yard'")
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def test_transactions_cannot_nest(database):
 
 def test_a_migration_backs_up_first_and_keeps_the_data(database, tmp_path):
     with Database(tmp_path, migrations=NEXT).read() as tx:
-        assert tx.rows("SELECT name, area FROM machines") == [{"name": "pump", "area": "yard"}]
+        assert tx.rows("SELECT name, site FROM machines") == [{"name": "pump", "site": "yard"}]
     (backup,) = tmp_path.glob("*.backup.duckdb")
     (tmp_path / "restored").mkdir()
     backup.rename(tmp_path / "restored" / "plant.duckdb")

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from fdcore.diagnosis.verdict import Check, Fault, Finding, Indicators, Status, Verdict
 from fdcore.errors import StoreError
 from fdcore.store import assets, recordings, states, verdicts
+from fdcore.store.clock import to_instant
 from fdcore.store.codec import INDICATORS
 from fdcore.store.records import Judgement, Recording
 from fdcore.store.store import Store
@@ -42,7 +43,8 @@ def test_what_is_stored_comes_back_unchanged(store, text, taken_at, figures):
     with store.write() as tx:
         recording = replace(RECORDING, point_id=new_point(tx), taken_at=taken_at, label=text, notes=(text,), gaps=(3,))
         (stored_id,) = recordings.add(tx, [(recording, Judgement(0, 0, verdict))])
-        assert recordings.get(tx, [stored_id]) == [replace(recording, id=stored_id)]
+        instant = to_instant(taken_at or START)
+        assert recordings.get(tx, [stored_id]) == [replace(recording, id=stored_id, instant=instant)]
         assert verdicts.get(tx, [stored_id]) == {stored_id: verdict}
 
 
