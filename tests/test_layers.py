@@ -11,7 +11,8 @@ ROOT = Path(__file__).parents[1]
 LAYERS = [
     ("__main__",),
     ("cli", "api"),
-    ("charts", "reports"),
+    ("reports",),
+    ("charts",),
     ("plant",),
     ("store",),
     ("health",),

@@ -46,7 +46,7 @@ def write_csv(store: Store, table: str, out: TextIO) -> None:
         Verdicts(store).complete()
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(COLUMNS[table])
-    writer.writerows([_cell(row.get(column)) for column in COLUMNS[table]] for row in _rows(store, table))
+    writer.writerows([csv_cell(row.get(column)) for column in COLUMNS[table]] for row in _rows(store, table))
 
 
 def _rows(store: Store, table: str) -> Iterable[dict[str, Any]]:
@@ -83,7 +83,7 @@ def _recording_rows(store: Store, machines: list[Machine], columns: tuple[str, .
         yield from rows
 
 
-def _cell(value: object) -> object:
+def csv_cell(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, datetime):

@@ -40,6 +40,11 @@ def clean_name(name: str | None, of: str) -> str:
     return name
 
 
+def file_stem(name: str) -> str:
+    """A user's name as part of a file's: no separator, dot or quote, and within any file system's length."""
+    return "".join(letter if letter.isalnum() or letter in "-_" else "_" for letter in name[:55])
+
+
 def clean_note(text: str | None) -> str:
     """Free text, which keeps its lines."""
     text = "\n".join(clean_text(line) or "" for line in (text or "").splitlines()).strip()

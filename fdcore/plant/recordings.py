@@ -63,6 +63,12 @@ class Recordings:
         with self._store.read() as tx:
             return load_readings(tx, recordings.require(tx, [recording_id]))[0]
 
+    def many(self, recording_ids: Collection[int]) -> list[Reading]:
+        """Like `get`, for about the cost of one. Any that no longer exist are left out."""
+        self._verdicts.refresh_recordings(recording_ids)
+        with self._store.read() as tx:
+            return load_readings(tx, recordings.get(tx, recording_ids))
+
     def signal(self, reading: Reading) -> Signal:
         return load_signal(self._store, reading.recording)
 

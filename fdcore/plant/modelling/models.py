@@ -6,7 +6,7 @@ from pathlib import PurePath
 from fdcore.errors import BadModel, BadSetting
 from fdcore.learning import model_file
 from fdcore.learning.model import Model
-from fdcore.plant.facts import clean_name, clean_text
+from fdcore.plant.facts import clean_name, clean_text, file_stem
 from fdcore.plant.labels import who
 from fdcore.plant.modelling.wording import type_words
 from fdcore.store import activations, models
@@ -55,8 +55,7 @@ class Models:
     def export(self, ref: str) -> tuple[str, bytes]:
         """A safe file name, and the contents of the `.fdmodel` file."""
         model = self.get(ref)
-        stem = "".join(letter if letter.isalnum() or letter in "-_" else "_" for letter in model.name[:60])
-        return f"{stem}@{model.version}{model_file.SUFFIX}", self._store.model_files.read(model.file)
+        return f"{file_stem(model.name)}@{model.version}{model_file.SUFFIX}", self._store.model_files.read(model.file)
 
     def add(self, data: bytes, *, name: str | None = None, file_name: str = "", by: str | None = None) -> StoredModel:
         """Import an exported model as the next version of `name`, which defaults to the name in `file_name`.

@@ -1,0 +1,1 @@
+"""Documents to print or pass on: the plant's report, a machine's report and the work list."""

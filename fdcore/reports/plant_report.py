@@ -1,0 +1,41 @@
+"""The report on the plant, or on one of its areas."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from fdcore.diagnosis.verdict import Status
+from fdcore.plant import Plant
+from fdcore.reports.document import Document, file_name, machines_in
+from fdcore.reports.rendering import RECENT_ALARMS, render
+from fdcore.reports.tasks import Kind, tasks_of
+
+
+def plant_report(plant: Plant, *, area: str | None = None) -> Document:
+    """Reads no history and no waveform, so a large plant costs little more than its overview."""
+    overview = plant.overview()
+    machines, settings = machines_in(overview, area), overview.settings
+    problems, sensors = defaultdict(list), []
+    for task in tasks_of(plant, machines, settings):
+        if task.kind is Kind.SENSOR:
+            sensors.append(task)
+        elif task.kind is not Kind.OVERDUE:
+            problems[task.machine.id].append(task)
+    ids = {row.machine.id for row in machines}
+    past = plant.alarms.past(limit=None if area else RECENT_ALARMS)
+    listed = {task.machine.id for task in sensors} | {row.machine.id for row in machines if row.overdue}
+    data = render(
+        "plant.html",
+        settings,
+        area=area,
+        machines=machines,
+        counts=replace(overview, machines=machines).counts,
+        attention=[row for row in machines if row.urgency.rank >= Status.WATCH.rank],
+        problems=problems,
+        sensors=sensors,
+        unknown=[row for row in machines if row.status is Status.UNKNOWN and row.machine.id not in listed],
+        stopped=[row for row in machines if row.status is Status.STOPPED],
+        record=plant.alarms.track_record(),
+        past=[alarm for alarm in past if area is None or alarm.machine_id in ids][:RECENT_ALARMS],
+        simulated={one.id for one in plant.machines.all(include_retired=True) if one.simulated},
+    )
+    return Document(file_name("plant", area, "html", settings), data)
