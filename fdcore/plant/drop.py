@@ -8,6 +8,7 @@ from pathlib import PurePath
 from fdcore.errors import FdError
 from fdcore.plant.sources import Refusal, Source, Upload, contained, from_uploads
 from fdcore.readers import ManifestRow, Settings, read_bytes, read_manifest_bytes
+from fdcore.readers.workbook import is_workbook
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,10 @@ def read_drop(files: Sequence[tuple[str, bytes]]) -> Drop:
         drop.notes += _remarks(name, listed, names)
     for position, (name, data) in enumerate(recordings):
         its_rows = rows.get(PurePath(name).name, [])
+        if errors := [row.error for row in its_rows if row.error]:
+            drop.problems += errors
+            if not (its_rows := [row for row in its_rows if not row.error]):
+                continue
         if its_rows and (names[PurePath(name).name] > 1 or len({row.path for row in its_rows}) > 1):
             drop.problems.append(
                 f"{name}: Several files have this name, and a browser does not tell their folders, so the manifest "
@@ -71,9 +76,10 @@ def read_drop(files: Sequence[tuple[str, bytes]]) -> Drop:
 
 def _manifest_rows(name: str, data: bytes, names: Counter[str]) -> list[ManifestRow] | None:
     """None for a recording. An instrument's header can start with "File" too, so that alone proves nothing."""
-    if "manifest" in name.lower() and PurePath(name).suffix.lower() in (".csv", ".tsv", ".txt"):
+    if "manifest" in name.lower() and PurePath(name).suffix.lower() in (".csv", ".tsv", ".txt", ".xlsx", ".xls"):
         return read_manifest_bytes(data, name)
-    if len(names) == 1 or b"file" not in data[:500].replace(b"\0", b"").lower():
+    small_workbook = len(data) < 1_000_000 and is_workbook(data)
+    if len(names) == 1 or not (small_workbook or b"file" in data[:500].replace(b"\0", b"").lower()):
         return None
     try:
         rows = read_manifest_bytes(data, name)

@@ -104,6 +104,9 @@ def from_manifest(rows: Sequence[ManifestRow], defaults: Settings) -> Sources:
         for path, its_rows in by_path.items():
             channels = _read(path)
             for position, row in its_rows:
+                if row.error:
+                    yield Refusal(position, row.file, None, row.error)
+                    continue
                 for item in _split(position, row.file, channels, row.settings.over(defaults)):
                     yield replace(item, notes=row.notes) if isinstance(item, Source) else item
 
@@ -118,7 +121,8 @@ def _files(path: str | Path) -> list[str]:
         for file in sorted(Path(path).rglob("*"))
         if file.is_file()
         and not any(part.startswith(".") for part in file.relative_to(path).parts)
-        and file.name.lower() != "manifest.csv"
+        and file.name.lower() not in ("manifest.csv", "manifest.xlsx", "manifest.xls")
+        and not file.name.startswith("~$")  # Excel's lock on an open workbook
         # Loggers name files by their time, such as 2004.02.18.10.32.39, with no extension.
         and (file.suffix.lower() in EXTENSIONS or not file.suffix.strip(".0123456789"))
     ]

@@ -6,6 +6,8 @@ MAX_FILE_BYTES = 4_000_000_000
 MAX_CHANNELS = 128
 MAX_CHANNEL_SAMPLES = 125_000_000
 MAX_FILE_SAMPLES = 500_000_000
+MAX_WORKBOOK_BYTES = 1_000_000_000
+MAX_SHEET_CELLS = 50_000_000
 
 
 def check_bytes(n_bytes: int) -> None:
@@ -22,6 +24,15 @@ def check_shape(n_samples: int, n_channels: int) -> None:
 
 def check_total(n_samples: int) -> None:
     _check(n_samples, MAX_FILE_SAMPLES, "samples in all")
+
+
+def check_unpacked(n_bytes: int) -> None:
+    _check(n_bytes, MAX_FILE_BYTES, "bytes when unpacked")
+
+
+def check_workbook(*, n_bytes: int = 0, n_cells: int = 0) -> None:
+    _check(n_bytes, MAX_WORKBOOK_BYTES, "bytes when unpacked")
+    _check(n_cells, MAX_SHEET_CELLS, "cells up to the last one used in a sheet")
 
 
 def _check(count: int, limit: int, what: str) -> None:

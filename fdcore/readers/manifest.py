@@ -41,13 +41,17 @@ _FREE_TEXT = ("file", "machine", "machine_type", "area", "point", "condition", *
 
 @dataclass(frozen=True)
 class ManifestRow:
-    """`file` is as written, and `path` is that file seen from the manifest's folder. `notes` are for the user."""
+    """`file` is as written, and `path` is that file seen from the manifest's folder. `notes` are for the user.
+
+    A row with an `error`, which names the line and the cause, has no settings and must be refused.
+    """
 
     line: int
     file: str
     path: Path
     settings: Settings
     notes: tuple[str, ...] = ()
+    error: str | None = None
 
 
 def read_manifest(path: Path, *, labels: bool = True) -> list[ManifestRow]:
@@ -59,11 +63,11 @@ def read_manifest_bytes(data: bytes, name: str, *, folder: Path = Path(), labels
     """Like `read_manifest`, for an upload. Match each row's `path.name` to the files that came with it."""
     with naming(name):
         check_bytes(len(data))
-        sheet = read_sheet(data, _COLUMNS, required="file")
+        sheet = read_sheet(data, _COLUMNS, required="file", keep_bad_rows=True)
         if not sheet.rows:
             raise UnreadableFile("It lists no files. Add a row for each recording under the column names.")
         style = _Style(sheet)
-        notes = (f"Columns that were ignored: {', '.join(sheet.ignored)}.",) if sheet.ignored else ()
+        notes = sheet.notes + ((f"Columns that were ignored: {', '.join(sheet.ignored)}.",) if sheet.ignored else ())
         rows = []
         for line, cells in sheet.rows:
             stated = {
@@ -71,10 +75,18 @@ def read_manifest_bytes(data: bytes, name: str, *, folder: Path = Path(), labels
                 for column, cell in cells.items()
                 if (labels or column not in _LABELS) and (column in _FREE_TEXT or not _NOT_STATED.fullmatch(cell))
             }
-            if not (file := stated.pop("file", "")):
-                raise UnreadableFile(f"Line {line}, column file: it is empty. Name the recording, or remove the row.")
+            file = stated.pop("file", "")
             path = folder / file.replace("\\", "/")
-            rows.append(ManifestRow(line, file, path, _settings(line, stated, style), notes))
+            try:
+                if line in sheet.problems:
+                    raise UnreadableFile(sheet.problems[line])
+                if not file:
+                    raise UnreadableFile(
+                        f"Line {line}, column file: it is empty. Name the recording, or remove the row."
+                    )
+                rows.append(ManifestRow(line, file, path, _settings(line, stated, style), notes))
+            except UnreadableFile as error:
+                rows.append(ManifestRow(line, file or name, path, Settings(), notes, f"{name}: {error}"))
         return rows
 
 

@@ -5,11 +5,13 @@ import difflib
 import io
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from fdcore.errors import UnreadableFile
 from fdcore.readers.decoding import decode
 from fdcore.readers.names import fold, is_unit
+from fdcore.readers.workbook import is_workbook, sheet_texts
 
 _DELIMITERS = ",;\t|"
 _MAX_TITLE_LINES = 50
@@ -17,37 +19,64 @@ _MAX_TITLE_LINES = 50
 
 @dataclass(frozen=True)
 class Sheet:
-    """Each row is its line number and its filled cells by column. `ignored` lists the headings that are not known."""
+    """Each row is its line number and its filled cells by column. `ignored` lists the headings that are not known.
+
+    `problems` says, by line, why a row's cells cannot be trusted. `notes` are for the user.
+    """
 
     rows: list[tuple[int, dict[str, str]]]
     delimiter: str
     ignored: tuple[str, ...]
+    problems: Mapping[int, str]
+    notes: tuple[str, ...] = ()
 
 
-def read_sheet(data: bytes, columns: Mapping[str, str], *, required: str) -> Sheet:
-    """`columns` maps each accepted heading, folded, to its column. The header is the first row with `required`."""
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise UnreadableFile("Workbooks cannot be read. Save the sheet as CSV.")
-    text = decode(data)
+class _NoHeader(UnreadableFile):
+    pass
+
+
+def read_sheet(data: bytes, columns: Mapping[str, str], *, required: str, keep_bad_rows: bool = False) -> Sheet:
+    """`columns` maps each accepted heading, folded, to its column. The header is the first row with `required`.
+
+    Of a workbook, the first sheet with such a header is read. A row with too many cells refuses the whole sheet,
+    unless the caller sets `keep_bad_rows` and looks at `problems`.
+    """
+    sheet = _from_workbook(data, columns, required) if is_workbook(data) else _parse(decode(data), columns, required)
+    if sheet.problems and not keep_bad_rows:
+        raise UnreadableFile(next(iter(sheet.problems.values())))
+    return sheet
+
+
+def _from_workbook(data: bytes, columns: Mapping[str, str], required: str) -> Sheet:
+    texts = dict(sheet_texts(data))
+    for name, text in texts.items():
+        with suppress(_NoHeader):
+            notes = (f"Only the sheet {name!r} was read.",) if len(texts) > 1 else ()
+            return replace(_parse(text, columns, required), notes=notes)
+    raise UnreadableFile(f"No sheet has a {required!r} column. Start with a row of column names.")
+
+
+def _parse(text: str, columns: Mapping[str, str], required: str) -> Sheet:
     header_line, headings, delimiter = _find_header(text, columns, required)
     names = [_column(heading, columns, headings, header_line) for heading in headings]
     for name in filter(None, names):
         if names.count(name) > 1:
             raise UnreadableFile(f"Line {header_line} has two columns for {name!r}. Remove one.")
     rows: list[tuple[int, dict[str, str]]] = []
+    problems = {}
     for line, cells in _rows(text, delimiter):
         if line <= header_line or not any(cells) or cells == headings or _is_comment(cells):
             continue
         if not rows and _is_units_row(cells, names.index(required)):
             continue
         if any(cells[len(headings) :]) or _spills(cells, headings):
-            raise UnreadableFile(
+            problems[line] = (
                 f"Line {line} has more cells than the header has columns. "
                 f"Put quotes round any value that contains {delimiter!r}."
             )
         rows.append((line, {name: cell for name, cell in zip(names, cells, strict=False) if name and cell}))
     ignored = tuple(heading for heading, name in zip(headings, names, strict=True) if heading and not name)
-    return Sheet(rows, delimiter, ignored)
+    return Sheet(rows, delimiter, ignored, problems)
 
 
 def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -86,7 +115,7 @@ def _find_header(text: str, columns: Mapping[str, str], required: str) -> tuple[
             if required in known:
                 found.append((len(known), len(cells), -number, cells, delimiter))
     if not found:
-        raise UnreadableFile(
+        raise _NoHeader(
             f"No row names a {required!r} column. Start with a row of column names, "
             "separated by commas, semicolons or tabs."
         )

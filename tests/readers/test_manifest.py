@@ -1,10 +1,14 @@
 """Manifests, and the dates in them."""
 
+import re
 from datetime import UTC, datetime, timedelta, timezone
 
+import numpy as np
 import pytest
+import xlsxwriter
 
 from fdcore.errors import BadSetting, UnreadableFile
+from fdcore.plant.files import diagnose_manifest
 from fdcore.readers import Settings, parse_time, read_manifest, read_manifest_bytes
 from fdcore.signals.units import UNITS
 
@@ -85,8 +89,33 @@ def test_one_plain_date_settles_the_order_of_the_others():
     ],
 )
 def test_a_mistake_is_named_with_its_place(text, message):
-    with pytest.raises(UnreadableFile, match=rf"^list\.csv: .*{message}"):
-        parse(text)
+    try:
+        error = read_manifest_bytes(text.encode(), "list.csv")[-1].error
+    except UnreadableFile as refusal:
+        error = str(refusal)
+    assert re.match(rf"list\.csv: .*{message}", error)
+
+
+def test_a_bad_row_is_refused_alone_and_in_its_place(tmp_path):
+    np.save(tmp_path / "a.npy", np.random.default_rng(0).normal(size=5000))
+    rows = ["a.npy,5000,g", "a.npy,fast,g", ",5000,g", "a.npy,5000,g,9", "a.npy,4000,g"]
+    (tmp_path / "list.csv").write_text("\n".join(["file,rate_hz,unit", *rows]))
+    first, *refused, last = diagnose_manifest(tmp_path / "list.csv")
+    assert (first.rate_hz, last.rate_hz) == (5000, 4000)
+    assert [re.search(r"Line (\d)", one.reason)[1] for one in refused] == ["3", "4", "5"]
+
+
+def test_a_workbook_is_a_manifest_too(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "list.xlsx", {"default_date_format": "dd/mm/yyyy hh:mm"}) as book:
+        book.add_worksheet("Read me").write("A1", "Route 4")
+        sheet = book.add_worksheet("May")
+        sheet.write_row("B3", ["File", "Machine", "Channel", "Taken at", "Scale", "RPM"])
+        sheet.write_row("B4", ["a.wav", 101, 2, WHEN, 131.072, 1480])
+        sheet.write_formula("G5", "=1/0", None, "#DIV/0!")
+        sheet.write("B5", "b.wav")
+    good, bad = read_manifest(tmp_path / "list.xlsx")
+    assert (good.line, good.settings) == (4, Settings("2", "101", taken_at=WHEN, scale=131.072, rpm=1480))
+    assert "Line 5, column rpm: '#DIV/0!'" in bad.error
 
 
 @pytest.mark.parametrize(
