@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from datetime import datetime
 from enum import Enum
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -20,8 +21,9 @@ Record = TypeVar("Record")
 INDICATORS = tuple(field.name for field in fields(Indicators))
 
 _DECODERS: dict[str, Callable[[Any], object]] = {
-    "bearing": lambda text: Bearing(**json.loads(text)),
-    "remembered": lambda text: Remembered(**json.loads(text)),
+    # The overview reads every point, and thousands share a few of these.
+    "bearing": lru_cache(1024)(lambda text: Bearing(**json.loads(text))),
+    "remembered": lru_cache(1024)(lambda text: Remembered(**json.loads(text))),
     "findings": lambda text: tuple(from_row(Finding, finding) for finding in json.loads(text)),
     "override": lambda text: msgspec.json.decode(text, type=Override),
     "unresolved": lambda text: msgspec.json.decode(text, type=Unresolved),

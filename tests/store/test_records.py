@@ -35,7 +35,9 @@ def new_point(tx):
     text=st.text(),
     taken_at=st.none()
     | st.datetimes(datetime(1900, 1, 1), datetime(2200, 1, 1), timezones=st.sampled_from([None, UTC])),
-    figures=st.fixed_dictionaries(dict.fromkeys(INDICATORS, st.none() | st.floats(allow_nan=False))),
+    figures=st.fixed_dictionaries(
+        dict.fromkeys(INDICATORS, st.none() | st.floats(allow_nan=False)) | {"turning": st.none() | st.booleans()}
+    ),
 )
 def test_what_is_stored_comes_back_unchanged(store, text, taken_at, figures):
     findings = (Finding(Check.BEARING, Status.ALERT, text, text, Fault.CAGE), Finding(Check.LEVEL, Status.OK, text))
