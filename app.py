@@ -5,6 +5,7 @@ from starlette.middleware import Middleware
 
 from pages.parts import paths
 from pages.parts.local_only import LocalOnly
+from pages.parts.preferences import load_preferences
 from pages.parts.state import open_plant, show_confirmation
 from pages.parts.text import explain_errors, plain
 
@@ -18,8 +19,10 @@ def main() -> None:
         {
             "": [
                 st.Page(paths.OVERVIEW, title="Health overview", icon=":material/monitor_heart:", default=True),
+                st.Page(paths.ALARMS, title="Alarms", icon=":material/notifications:"),
                 st.Page(paths.MACHINE, title="Machine", icon=":material/troubleshoot:"),
                 st.Page(paths.UPLOAD, title="Upload", icon=":material/upload:"),
+                st.Page(paths.REPORTS, title="Reports", icon=":material/description:"),
                 st.Page(paths.MACHINES, title="Machines", icon=":material/settings:"),
             ],
             "Learning": [
@@ -33,10 +36,11 @@ def main() -> None:
     )
     show_confirmation()
     with explain_errors():
-        home = open_plant().home
+        plant = open_plant()
+        load_preferences(plant)
         page.run()
         st.space()
-        st.caption(f"Workspace: {plain(home)}")
+        st.caption(f"Workspace: {plain(plant.home)}")
 
 
 def apologise(error: Exception) -> bool:

@@ -1,17 +1,26 @@
 """Machine: its verdict, each point's trends, and the evidence behind any reading."""
 
+import math
+
+import pandas as pd
 import streamlit as st
 
-from fdcore.plant import MachineHealth, Plant, Point
+from fdcore.plant import MachineHealth, Plant, Point, Reading
 from pages.parts import markup, paths
+from pages.parts.alarm_list import list_alarms
 from pages.parts.answer import offer_transfer
+from pages.parts.downloads import offer_machine_report
+from pages.parts.point_limits import edit_baseline, edit_limits
 from pages.parts.reading import show_reading
+from pages.parts.repairs import offer_repair, show_record
+from pages.parts.spectra import show_sisters, show_waterfall
 from pages.parts.state import link_to, open_plant, pick, selected
-from pages.parts.text import bearing_words, joined, limits_words, machine_names, moment, plain, status_label
+from pages.parts.text import bearing_words, count, joined, limits_words, machine_names, moment, plain, status_label
 from pages.parts.trends import choose_reading, show_trends
 from pages.parts.welcome import show_welcome
 
 MOST_POINT_BUTTONS = 16
+VIEWS = ("Trend and evidence", "Waterfall", "Sister machines", "Baseline and limits", "Repairs and past alarms")
 
 
 def show_page(plant: Plant) -> None:
@@ -28,6 +37,8 @@ def show_page(plant: Plant) -> None:
     with st.spinner("Bringing the verdicts up to date"):
         health = plant.health(machine_id)
     show_heading(plant, health, names)
+    if health.alarms:
+        list_alarms(health.alarms, key="alarms", size=4)
     point = choose_point(health)
     history = plant.recordings.history(point.id) if point else None
     if point is None or history is None or history.empty:
@@ -38,11 +49,33 @@ def show_page(plant: Plant) -> None:
             query_params=link_to(machine_id, point.id if point else None),
         )
         return
-    standing = next(one.state.recording_id for one in health.points if one.point == point and one.state)
-    reading = plant.recordings.get(selected("reading", set(history["recording_id"])) or standing)
-    show_trends(history, reading)
-    choose_reading(history, reading)
-    show_reading(plant, reading, with_verdict=reading.recording.id != health.recording_id)
+    standing = next((one.recording_id for one in health.points if one.point == point), None)
+    chosen = selected("reading", set(history["recording_id"])) or standing or int(history["recording_id"].iloc[-1])
+    show_views(plant, health, history, plant.recordings.get(chosen))
+
+
+def show_views(plant: Plant, health: MachineHealth, history: pd.DataFrame, reading: Reading) -> None:
+    """Only the open one is computed."""
+    trend, waterfall, sisters, limits, record = st.tabs(VIEWS, key="view", on_change="rerun", bind="query-params")
+    if waterfall.open:
+        with waterfall:
+            show_waterfall(plant, history, reading)
+    elif sisters.open:
+        with sisters:
+            show_sisters(plant, reading)
+    elif limits.open:
+        with limits:
+            edit_limits(plant, reading.point)
+            edit_baseline(plant, reading.point, history)
+    elif record.open:
+        with record:
+            show_record(plant, reading.machine.id)
+    else:
+        with trend:
+            show_trends(plant, history, reading)
+            choose_reading(history, reading)
+            said = (reading.recording.id, reading.verdict.summary) == (health.recording_id, health.summary)
+            show_reading(plant, reading, history, with_verdict=not said)
 
 
 def show_heading(plant: Plant, health: MachineHealth, names: dict[int, str]) -> None:
@@ -57,9 +90,13 @@ def show_heading(plant: Plant, health: MachineHealth, names: dict[int, str]) -> 
                 st.badge("Simulated", icon=":material/science:", color="violet")
             if machine.retired:
                 st.badge("Retired", icon=":material/archive:", color="gray")
-            st.caption(plain(joined(machine.machine_type, limits_words(machine.iso_class))))
+            critical = machine.criticality and f"{machine.criticality.capitalize()} criticality"
+            st.caption(plain(joined(machine.area, machine.machine_type, critical, limits_words(machine.iso_class))))
             st.page_link(paths.MACHINES, label="Edit", icon=":material/edit:", query_params=link_to(machine.id))
             st.page_link(paths.UPLOAD, label="Upload", icon=":material/upload:", query_params=link_to(machine.id))
+            if health.readings:
+                offer_machine_report(plant, machine, "Report", "tertiary")
+                offer_repair(plant, machine.id, [one.point for one in health.points])
     point = health.worst_point and health.worst_point.name
     last = health.last_reading and f"last reading {moment(health.last_reading)}"
     worst = plant.recordings.get(health.recording_id) if health.recording_id else None
@@ -77,12 +114,21 @@ def choose_point(health: MachineHealth) -> Point | None:
     labels = {}
     for one in sorted(health.points, key=lambda one: one.point.name.casefold()):
         if as_buttons:
-            labels[one.point.id] = joined(plain(one.point.name), one.state and status_label(one.state.status))
+            labels[one.point.id] = joined(
+                plain(one.point.name), one.state and status_label(one.status), one.overdue and "overdue"
+            )
         else:
-            labels[one.point.id] = joined(one.point.name, one.state and one.state.status)
+            labels[one.point.id] = joined(one.point.name, one.state and one.status, one.overdue and "overdue")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         pick("point", "Measurement point", labels, point.id, as_buttons=as_buttons)
-        st.caption(plain(joined(point.direction and point.direction.capitalize(), bearing_words(point.bearing))))
+        late = next(one.overdue_days for one in health.points if one.point == point)
+        facts = joined(
+            point.direction and point.direction.capitalize(),
+            bearing_words(point.bearing),
+            point.override and "Own alarm limits",
+            late and f"{count(math.ceil(late), 'day')} overdue",
+        )
+        st.caption(plain(facts))
     return point
 
 

@@ -8,23 +8,28 @@ from pages.parts.catalogue import edit_catalogue
 from pages.parts.corrections import correct_recordings
 from pages.parts.display import table_height
 from pages.parts.machine_form import edit_machine, edit_points
+from pages.parts.plant_settings import edit_settings
+from pages.parts.preferences import preferences
 from pages.parts.state import link_to, open_plant, pick, select, selected
 from pages.parts.text import limits_words, machine_names
 
-TABS = ("Add and edit", "List", "Bearing catalogue")
+TABS = ("Add and edit", "List", "Bearing catalogue", "Plant settings")
 SECTIONS = {"Details": edit_machine, "Points": edit_points, "Recordings": correct_recordings}
 
 
 def show_page(plant: Plant) -> None:
     st.title("Machines", anchor=False)
     machines = plant.machines.all(include_retired=True)
-    editor, listing, catalogue = st.tabs(TABS, key="tab", on_change="rerun", bind="query-params")
+    editor, listing, catalogue, settings = st.tabs(TABS, key="tab", on_change="rerun", bind="query-params")
     if listing.open:
         with listing:
             list_machines(machines)
     elif catalogue.open:
         with catalogue:
             edit_catalogue(plant)
+    elif settings.open:
+        with settings:
+            edit_settings(plant)
     else:
         with editor:
             edit(plant, machines)
@@ -66,6 +71,9 @@ def list_machines(machines: list[Machine]) -> None:
         {
             "Machine": machine.name,
             "Type": machine.machine_type,
+            "Area": machine.area,
+            "Criticality": (machine.criticality or "medium").capitalize(),
+            "Measure every": f"{machine.interval_days or preferences().interval_days:g} days",
             "Limits": limits_words(machine.iso_class),
             "State": "Retired" if machine.retired else "Simulated" if machine.simulated else "In service",
         }

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from fdcore.plant import Plant, StoredModel, to_plant_time
+from fdcore.plant import Plant, StoredModel
 from pages.parts import jobs, paths
 from pages.parts.activation import offer_activation, show_active
 from pages.parts.display import panel, sure_to_delete, table_height
@@ -72,7 +72,7 @@ def list_versions(models: list[StoredModel], active: dict[str, str]) -> None:
             "Conditions": ", ".join(model.card.conditions),
             "Score": score_words(model),
             "Parent": model.card.parent,
-            "Added": moment(to_plant_time(model.added_at)),
+            "Added": moment(model.added_at),
         }
         for model in models
     ]

@@ -1,5 +1,7 @@
 """Health overview: which machines need attention."""
 
+from collections import defaultdict
+
 import streamlit as st
 
 from fdcore.charts.style import LOOKS
@@ -7,8 +9,10 @@ from fdcore.diagnosis.verdict import Status
 from fdcore.plant import MachineHealth, Overview, Plant
 from pages.parts import markup, paths
 from pages.parts.display import machine_link
+from pages.parts.news import show_news
 from pages.parts.state import link_to, open_plant, paged
 from pages.parts.text import count, joined
+from pages.parts.url_fields import url_buttons, url_filter, url_search
 from pages.parts.welcome import offer_demo_removal, show_welcome
 
 
@@ -23,15 +27,40 @@ def show_page(plant: Plant) -> None:
     if not overview.machines:
         show_welcome(plant)
         return
+    show_news(plant)
     machines = filtered(overview, status_tiles(overview))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        machines = narrowed(overview, machines)
+        grouped = bool(overview.areas) and st.toggle("Group by area", key="by-area", bind="query-params")
     if not machines:
         st.info("No machine matches. Clear the search, a filter or the chosen status.", icon=":material/search_off:")
         return
-    st.html(markup.machine_heads())
-    for health in paged(machines, key="page", in_url=True):
-        machine = health.machine
-        machine_link(markup.machine_row(health), name=machine.name, query=link_to(machine.id), key=str(machine.id))
+    list_machines(machines, grouped=grouped)
     st.caption(f"{len(machines):,} of {count(len(overview.machines), 'machine')}, most urgent first.")
+
+
+def list_machines(machines: list[MachineHealth], *, grouped: bool) -> None:
+    """An area ranks as its most urgent machine."""
+    groups = defaultdict(list)
+    for health in machines:
+        groups[(health.machine.area or "No area") if grouped else ""].append(health)
+    st.html(markup.machine_heads())
+    above = ""
+    for area, health in paged([(name, one) for name in groups for one in groups[name]], key="page", in_url=True):
+        if area != above:
+            st.html(markup.titled(joined(area, count(len(groups[area]), "machine"))))
+        machine, above = health.machine, area
+        machine_link(markup.machine_row(health), name=machine.name, query=link_to(machine.id), key=str(machine.id))
+
+
+def narrowed(overview: Overview, machines: list[MachineHealth]) -> list[MachineHealth]:
+    options = {
+        "all": "All machines",
+        "alarms": f":material/notifications: {count(sum(len(one.alarms) for one in overview.machines), 'open alarm')}",
+        "overdue": f":material/schedule: {count(len(overview.overdue), 'overdue point')}",
+    }
+    only = url_buttons("only", "Show", options, "all")
+    return [one for one in machines if {"all": True, "alarms": one.alarms, "overdue": one.overdue}[only]]
 
 
 def status_tiles(overview: Overview) -> set[Status]:
@@ -51,45 +80,29 @@ def status_tiles(overview: Overview) -> set[Status]:
 
 
 def filtered(overview: Overview, statuses: set[Status]) -> list[MachineHealth]:
-    search, by_type, by_fault = st.columns([2, 1, 1])
-    words = search.text_input(
-        "Search",
-        key="search",
-        type="search",
-        placeholder="Search machines, points and faults",
-        live=True,
-        bind="query-params",
-        label_visibility="collapsed",
-    )
+    search, by_area, by_type, by_fault = st.columns([3, 2, 2, 2])
+    with search:
+        matches = url_search("Search machines, points and faults")
+    with by_area:
+        area = url_filter("area", "All areas", overview.areas)
     with by_type:
-        kind = choose_filter("type", "All machine types", {one.machine.machine_type for one in overview.machines})
+        kind = url_filter("type", "All machine types", {one.machine.machine_type for one in overview.machines})
     with by_fault:
-        fault = choose_filter("fault", "All faults", {markup.headline(one) for one in overview.machines})
+        fault = url_filter("fault", "All faults", {markup.headline(one) for one in overview.machines})
     return [
         health
         for health in overview.machines
         if (not statuses or health.status in statuses)
+        and area in (None, health.machine.area)
         and kind in (None, health.machine.machine_type)
         and fault in (None, markup.headline(health))
-        and all(word in searchable(health) for word in words.casefold().split())
+        and matches(searchable(health))
     ]
 
 
-def choose_filter(key: str, placeholder: str, found: set[str | None]) -> str | None:
-    return st.selectbox(
-        key.capitalize(),
-        sorted(filter(None, found)),
-        index=None,
-        key=key,
-        placeholder=placeholder,
-        bind="query-params",
-        label_visibility="collapsed",
-    )
-
-
 def searchable(health: MachineHealth) -> str:
-    points = (one.point.name for one in health.points)
-    return joined(health.machine.name, health.machine.machine_type, markup.headline(health), *points).casefold()
+    machine, points = health.machine, (one.point.name for one in health.points)
+    return joined(machine.name, machine.area, machine.machine_type, markup.headline(health), *points)
 
 
 show_page(open_plant())

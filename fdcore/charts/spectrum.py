@@ -19,6 +19,7 @@ _FAULT_COLOURS = {
     Fault.BEARING: "#e0524d",
     Fault.GEAR: "#d9669b",
 }
+_OVERLAY = "#c9a227"
 _OTHER_COLOURS = ("#ea7317", "#25a065", MUTED, "#7482c9")
 # Dash, width and height as a share of the tallest line.
 _ROLE_LINES = {
@@ -58,15 +59,21 @@ def spectrum_figure(
     axis: Axis = Axis.HZ,
     shaft_hz: float | None = None,
     span_hz: tuple[float, float] | None = None,
+    overlay: tuple[str, MarkedSpectrum] | None = None,
+    at_least: float = 0.0,
     height: int = 300,
     max_points: int = 6000,
 ) -> go.Figure:
-    """`span_hz` is cut out before thinning, so a narrow span shows every line."""
+    """`span_hz` is cut out before thinning, so a narrow span shows every line.
+
+    `overlay` is another spectrum in the same unit, with its name, to compare with. The scale reaches `at_least`.
+    """
     per_hz = axis.per_hz(shaft_hz)
     low_hz, high_hz = span_hz or (0.0, float(spectrum.freq_hz[-1]))
-    first, last = np.searchsorted(spectrum.freq_hz, [low_hz, np.nextafter(high_hz, np.inf)])
-    kept = first + peak_indices(spectrum.amplitude[first:last], max_points=max_points)
-    tallest = float(np.nanmax(spectrum.amplitude[kept], initial=0)) or 1.0
+    lines = [("This reading", LINE, *_cut(spectrum, low_hz, high_hz, max_points))]
+    if overlay:
+        lines.append((overlay[0], _OVERLAY, *_cut(overlay[1], low_hz, high_hz, max_points)))
+    tallest = max(float(np.nanmax(amplitude, initial=at_least)) for *_, amplitude in lines) or 1.0
 
     x_title = "Orders of shaft speed" if axis is Axis.ORDERS else f"Frequency, {axis}"
     figure = new_figure(x_title=x_title, y_title=literal(spectrum.unit), height=height)
@@ -77,20 +84,29 @@ def spectrum_figure(
             inside = [marker for marker in members if low_hz <= marker.freq_hz <= high_hz]
             _add_family(figure, inside, colour, per_hz, tallest, min_gap_hz=(high_hz - low_hz) / 18)
     # Drawn last, so that a marker never hides the line it points to.
-    figure.add_scatter(
-        x=spectrum.freq_hz[kept] * per_hz,
-        y=spectrum.amplitude[kept],
-        mode="lines",
-        line={"color": LINE, "width": 1.3},
-        showlegend=False,
-        hovertemplate=f"%{{y:.3g}} {literal(spectrum.unit)} at %{{x:,.2f}} {axis}<extra></extra>",
-    )
+    for name, colour, freq_hz, amplitude in lines:
+        figure.add_scatter(
+            x=freq_hz * per_hz,
+            y=amplitude,
+            mode="lines",
+            line={"color": colour, "width": 1.3},
+            opacity=1 if colour == LINE else 0.75,
+            name=literal(name) if overlay else None,
+            showlegend=bool(overlay),
+            hovertemplate=f"%{{y:.3g}} {literal(spectrum.unit)} at %{{x:,.2f}} {axis}<extra></extra>",
+        )
     return figure.update_layout(
         showlegend=True,
         legend={"itemclick": False, "itemdoubleclick": False},
         xaxis_range=[low_hz * per_hz, high_hz * per_hz],
         yaxis_range=[0, 1.25 * tallest],
     )
+
+
+def _cut(spectrum: MarkedSpectrum, low_hz: float, high_hz: float, max_points: int) -> tuple[np.ndarray, np.ndarray]:
+    first, last = np.searchsorted(spectrum.freq_hz, [low_hz, np.nextafter(high_hz, np.inf)])
+    kept = first + peak_indices(spectrum.amplitude[first:last], max_points=max_points)
+    return spectrum.freq_hz[kept], spectrum.amplitude[kept]
 
 
 def _add_family(

@@ -1,6 +1,8 @@
 """A point's readings over time."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
@@ -8,8 +10,12 @@ import plotly.graph_objects as go
 
 from fdcore.charts.style import LOOKS, MUTED, SERIES, literal, new_figure
 from fdcore.charts.thinning import peak_indices
+from fdcore.charts.trend_marks import add_baseline, add_outlook, add_repairs, at_condition_of
 from fdcore.diagnosis.iso import Limits
 from fdcore.diagnosis.verdict import Fault, Status
+from fdcore.health.standing import Phase
+from fdcore.plant import Trend, Units
+from fdcore.plant.units import conversion
 from fdcore.signals.units import UNITS
 
 _ACCELERATION = "m/s²"
@@ -24,16 +30,26 @@ class Measure:
     unit: str
     factor: float = 1.0
 
-    def unit_for(self, recorded_in: str) -> str:
-        return "uncalibrated" if self.unit == _ACCELERATION and not UNITS[recorded_in].calibrated else self.unit
+    def shown_in(self, units: Units, recorded_in: Collection[str] = ("g",)) -> "Measure":
+        """An acceleration has a unit, and so is converted, only if every recording was calibrated."""
+        calibrated = {UNITS[unit].calibrated for unit in recorded_in}
+        if self.unit == _ACCELERATION and False in calibrated:
+            return replace(self, unit=f"{self.unit} or uncalibrated" if True in calibrated else "uncalibrated")
+        factor, unit = conversion(self.unit, units)
+        return replace(self, unit=unit, factor=self.factor * factor)
 
 
 MEASURES = {
     "health": Measure("Health", "out of 100"),
     "velocity_mm_s": Measure("Velocity RMS", "mm/s"),
+    "band_accel_rms": Measure("Acceleration above 10 Hz", _ACCELERATION),
+    "envelope_rms": Measure("Envelope level", _ACCELERATION),
+    "outer_race_level": Measure("Outer-race line", _ACCELERATION),
+    "inner_race_level": Measure("Inner-race line", _ACCELERATION),
+    "rolling_element_level": Measure("Rolling-element line", _ACCELERATION),
+    "band_velocity": Measure("Velocity, uncalibrated", ""),
     "accel_rms": Measure("Acceleration RMS", _ACCELERATION),
     "accel_peak": Measure("Acceleration peak", _ACCELERATION),
-    "envelope_rms": Measure("Envelope level", _ACCELERATION),
     "crest_factor": Measure("Crest factor", ""),
     "kurtosis": Measure("Kurtosis", ""),
     "outer_race_depth": Measure("Outer-race modulation", "%", 100),
@@ -50,17 +66,23 @@ def trend_figure(
     column: str,
     *,
     limits: Limits | None = None,
+    trend: Trend | None = None,
+    repairs: Sequence[tuple[datetime, str]] = (),
+    units: Units = Units.METRIC,
+    logarithmic: bool = False,
     selected_id: int | None = None,
     height: int = 270,
     max_points: int = 800,
 ) -> go.Figure:
     """`history` is as `Recordings.history` gives it. Each marker's `customdata` starts with its recording's id.
 
-    A reading without a value is drawn at zero, so that it can still be seen and clicked. `limits` apply to velocity.
+    A reading without a value, or a silent one, is drawn at the foot and off the line, so that it can still be clicked.
+    `limits` apply to velocity. `trend` adds the forecast, and the baseline at the selected reading's condition.
     """
-    measure = MEASURES[column]
-    unit = " or ".join(history["unit"].unique() if column == "rms" else _units(history, measure))
-    table = history.assign(value=history[column].astype(float) * measure.factor)
+    measure = MEASURES[column].shown_in(units, history["unit"].unique().tolist())
+    unit = " or ".join(history["unit"].unique()) if column == "rms" else measure.unit
+    running = ~history["phase"].isin((Phase.STOPPED, Phase.SILENT))
+    table = history.assign(value=history[column].astype(float).where(running) * measure.factor)
     ranks = table["status"].map({status.value: status.rank for status in Status})
     # Half the points go to the peaks of the value, and half to the worst statuses, which need not coincide.
     kept = (peak_indices(series.to_numpy(float), max_points=max_points // 2) for series in (table["value"], ranks))
@@ -68,15 +90,32 @@ def trend_figure(
     top = 105.0 if column == "health" else 1.15 * float(np.nanmax(table["value"].to_numpy(), initial=0)) or 1.0
 
     figure = new_figure(x_title=None, y_title=unit or measure.title, height=height)
-    if limits and column == "velocity_mm_s":
-        top = max(top, 1.2 * limits.cd_mm_s)
-        _add_zones(figure, limits, top)
-    _add_lines(figure, shown)
+    times = [table["time"].min(), table["time"].max()]
+    # A repair logged long after the last reading would squeeze them all into a sliver.
+    reach = max(times[1] - times[0], pd.Timedelta(weeks=1))
+    near = [(time, note) for time, note in repairs if times[0] - reach <= time <= times[1] + reach]
+    later = [time for time, _ in repairs if time > times[1] + reach]
+    times += [time for time, _ in near]
+    positive = table["value"][table["value"] > 0]
+    floor = float(positive.min()) / 2 if logarithmic and len(positive) else 0.0
+    zones = limits if column == "velocity_mm_s" else None
+    if trend:
+        add_baseline(figure, at_condition_of(trend.rows, selected_id), measure.factor, with_limits=not zones)
+        top = max([top, *(1.15 * limit * measure.factor for limit, _ in trend.limits[:2])])
+    if trend and trend.forecast:
+        add_outlook(figure, trend.forecast, measure.factor)
+        top = max(top, 1.15 * trend.forecast.limit * measure.factor)
+        times.append(trend.forecast.latest)
+    if zones:
+        top = max(top, 1.2 * zones.cd_mm_s * measure.factor)
+        _add_zones(figure, zones, measure.factor, top)
+    add_repairs(figure, near, later)
+    _add_lines(figure, shown[running[shown.index]])
     for status, readings in shown.groupby("status"):
         look = LOOKS[Status(str(status))]
         figure.add_scatter(
             x=readings["time"],
-            y=readings["value"].fillna(0),
+            y=readings["value"].fillna(floor),
             customdata=[[int(one)] for one in readings["recording_id"]],
             mode="markers",
             marker={"color": look.colour, "symbol": look.symbol, "size": 9 if len(shown) < 150 else 6},
@@ -89,28 +128,28 @@ def trend_figure(
     chosen = table[table["recording_id"] == selected_id]
     figure.add_scatter(
         x=chosen["time"],
-        y=chosen["value"].fillna(0),
+        y=chosen["value"].fillna(floor),
         mode="markers",
         marker={"symbol": "circle-open", "size": 20, "color": SERIES[0], "line": {"width": 2}},
         hoverinfo="skip",
         showlegend=False,
     )
-    first, last = table["time"].min(), table["time"].max()
+    first, last = min(times), max(times)
     margin = (last - first) * 0.04 or pd.Timedelta(days=2)
+    scale: dict[str, object] = {"range": [-0.05 * top, top]}
+    if floor:
+        title = f"{unit or measure.title}, log scale"
+        scale = {"type": "log", "range": np.log10([0.8 * floor, 1.3 * top]), "dtick": 1, "title_text": title}
     return figure.update_layout(
         showlegend=True,
         hovermode="closest",
         xaxis_range=[first - margin, last + margin],
-        yaxis_range=[-0.05 * top, top],
+        yaxis=scale,
     )
 
 
-def _units(history: pd.DataFrame, measure: Measure) -> list[str]:
-    return sorted({measure.unit_for(unit) for unit in history["unit"].unique()})
-
-
-def _add_zones(figure: go.Figure, limits: Limits, top: float) -> None:
-    edges = (0, limits.ab_mm_s, limits.bc_mm_s, limits.cd_mm_s, top)
+def _add_zones(figure: go.Figure, limits: Limits, factor: float, top: float) -> None:
+    edges = (0, *(factor * edge for edge in (limits.ab_mm_s, limits.bc_mm_s, limits.cd_mm_s)), top)
     for (zone, status), low, high in zip(_ZONE_COLOURS.items(), edges, edges[1:], strict=False):
         band = {"xref": "paper", "x0": 0, "x1": 1, "y0": low, "y1": high, "layer": "below", "line_width": 0}
         figure.add_shape(type="rect", fillcolor=LOOKS[status].colour, opacity=0.06 if zone == "A" else 0.14, **band)
@@ -137,4 +176,5 @@ def _describe(reading: dict, word: str, unit: str) -> str:
     when = f"{reading['time']:%d %b %Y, %H:%M}" + ("" if reading["time_known"] else " (imported)")
     value = "No value" if np.isnan(reading["value"]) else f"{reading['value']:.4g} {unit}"
     condition = f"<br>{literal(reading['condition'])}" if isinstance(reading["condition"], str) else ""
-    return f"<b>{value}</b><br>{word}: {Fault(reading['fault']).words}<br>{when}{condition}"
+    learning = "<br>Learning the baseline" if str(reading["phase"]) == Phase.LEARNING else ""
+    return f"<b>{value}</b><br>{word}: {Fault(reading['fault']).words}<br>{when}{condition}{learning}"

@@ -9,7 +9,7 @@ from fdcore.health.events import Observation
 
 LEAST_READINGS = 3
 _READINGS, _MOST_READINGS = 12, 200  # learned from at the start, and from a period that someone picked
-_SPEED_BAND = 1.08  # within it, even unbalance, which goes as the cube of speed, changes by only a quarter
+SPEED_BAND = 1.08  # within it, even unbalance, which goes as the cube of speed, changes by only a quarter
 _LEARNED_UP_TO = 1.8  # a reading further above the baseline is not normal
 _SCATTERS = 3.5
 _MOST_WIDENING = 2.0
@@ -60,7 +60,7 @@ class Baseline:
         if not (observation.rpm and self.rpm):
             return 0.0 if observation.rpm == self.rpm else math.inf
         offset = abs(math.log(observation.rpm / self.rpm))
-        return offset if offset <= math.log(_SPEED_BAND) else math.inf
+        return offset if offset <= math.log(SPEED_BAND) else math.inf
 
     def widening(self, name: str, watch: float) -> float:
         """The factor on the limits that keeps them clear of this point's own scatter."""

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from fdcore.plant import NOT_SET, JobState, Plant, RescoreRequest, StoredModel, to_plant_time, type_words
+from fdcore.plant import NOT_SET, JobState, Plant, RescoreRequest, StoredModel, type_words
 from pages.parts.display import panel, table_height
 from pages.parts.model_words import types_words
 from pages.parts.state import confirm
@@ -56,7 +56,7 @@ def show_active(plant: Plant) -> None:
         with st.expander("Who changed what"):
             rows = [
                 {
-                    "When": moment(to_plant_time(change.changed_at)),
+                    "When": moment(change.changed_at),
                     "Who": change.changed_by,
                     "Machine type": type_words(change.machine_type),
                     "Change": change.change.capitalize(),

@@ -1,6 +1,7 @@
 """Containers and charts as every page shows them."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, Literal
 
 import plotly.graph_objects as go
@@ -22,11 +23,15 @@ def panel(key: str, title: str | None = None) -> DeltaGenerator:
     return container
 
 
-def machine_link(html: str, *, name: str, query: dict[str, str], key: str) -> None:
-    """`html` as one large link to the Machine page."""
+def row_link(html: str, page: Path, *, name: str, query: dict[str, str], key: str) -> None:
+    """`html` as one large link."""
     with st.container(key=f"clickable-{key}"):
         st.html(html)
-        st.page_link(paths.MACHINE, label=f"Open {plain(name)}", query_params=query, width="stretch")
+        st.page_link(page, label=f"Open {plain(name)}", query_params=query, width="stretch")
+
+
+def machine_link(html: str, *, name: str, query: dict[str, str], key: str) -> None:
+    row_link(html, paths.MACHINE, name=name, query=query, key=key)
 
 
 def show_chart(figure: go.Figure, *, key: str, alt: str, on_click: Callable[[], None] | None = None) -> None:

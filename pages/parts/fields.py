@@ -5,20 +5,24 @@ A field that takes several inputs returns a function, which checks them when the
 
 import re
 from collections.abc import Callable, Sequence
+from datetime import datetime
+from itertools import zip_longest
 from typing import Any
 
 import streamlit as st
 
 from fdcore.diagnosis.bearings import Bearing
-from fdcore.diagnosis.iso import ISO_CLASSES, own_limits, parse_iso_class
+from fdcore.diagnosis.iso import ISO_CLASSES, Limits, own_limits, parse_iso_class
 from fdcore.diagnosis.setup import Direction
 from fdcore.errors import BadSetting
 from fdcore.signals.units import UNITS
+from pages.parts.preferences import shown_unit
 from pages.parts.text import orders_words
 
 OWN_LIMITS = "Own limits"
 BY_GEOMETRY, BY_ORDERS = "Enter its geometry", "Enter its defect orders"
 NOT_KNOWN = "Not known"
+_LATEST = datetime(2200, 1, 1)
 # The label and the help of each, by its name in `Settings`.
 RECORDING_FIELDS = {
     "rate_hz": ("Sampling rate, Hz", "Samples per second, from the recorder's settings, such as 25600."),
@@ -73,9 +77,24 @@ def iso_field(current: str | None, *, key: str) -> Callable[[], str | None]:
     )
     if choice != OWN_LIMITS:
         return lambda: choice
-    given = (limits.ab_mm_s, limits.bc_mm_s, limits.cd_mm_s) if limits else (None,) * 3
-    edges = _numbers(dict(zip(("A/B, mm/s", "B/C, mm/s", "C/D, mm/s"), given, strict=True)), key=key)
-    return lambda: own_limits(*edges()).name
+    own = velocity_limits(limits, key=key)
+    return lambda: own().name
+
+
+def velocity_limits(current: Limits | None, *, key: str) -> Callable[[], Limits]:
+    factor, unit = shown_unit("mm/s")
+    stored = (current.ab_mm_s, current.bc_mm_s, current.cd_mm_s) if current else ()
+    # A boundary that is left as it was shown keeps its stored value, which a round trip through in/s would move.
+    shown = {float(f"{edge * factor:.4g}"): edge for edge in stored}
+    labels = [f"{name}, {unit}" for name in ("A/B", "B/C", "C/D")]
+    edges = _numbers(dict(zip_longest(labels, shown)), key=key)
+    return lambda: own_limits(*(shown.get(edge, edge / factor) for edge in edges()))
+
+
+def time_field(label: str, current: datetime | None, *, key: str) -> datetime | None:
+    return st.datetime_input(
+        label, current, min_value=datetime(1970, 1, 2), max_value=_LATEST, step=60, key=key, width=260
+    )
 
 
 def bearing_field(

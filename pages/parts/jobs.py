@@ -6,7 +6,7 @@ import streamlit as st
 
 from fdcore.charts.curves import curves_figure
 from fdcore.errors import NotFound
-from fdcore.plant import AdaptRequest, Job, JobState, Plant, StoredModel, TrainRequest, to_plant_time
+from fdcore.plant import AdaptRequest, Job, JobState, Plant, StoredModel, TrainRequest
 from pages.parts.display import panel, show_chart
 from pages.parts.model_words import stage_words
 from pages.parts.state import confirm, id_in_url
@@ -92,7 +92,7 @@ def list_finished(plant: Plant, kind: str, title: str) -> None:
         for job in finished:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"{_BADGES[job.state]} {plain(job.title)}", width="stretch")
-                st.caption(plain(joined(job.submitted_by, moment(to_plant_time(job.submitted_at)))), width="content")
+                st.caption(plain(joined(job.submitted_by, moment(job.submitted_at))), width="content")
                 if job.model:
                     st.button("See the result", key=f"result-{job.id}", on_click=_turn_to, args=(job.id,))
             if job.error:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from fdcore.diagnosis.verdict import Fault
 from fdcore.learning.examples import Label
-from fdcore.plant import Plant, Reading, to_plant_time
+from fdcore.plant import Plant, Reading
 from pages.parts import fields
 from pages.parts.state import confirm
 from pages.parts.text import explain_errors, moment, plain
@@ -46,7 +46,7 @@ def review_verdict(plant: Plant, reading: Reading) -> None:
     labels, severities = known_labels(plant)
     key = f"review-{recording.id}-{present}"
     if present and recording.labelled_at:
-        when = moment(to_plant_time(recording.labelled_at))
+        when = moment(recording.labelled_at)
         st.markdown(f":material/label: Labelled **{plain(present)}** by {plain(recording.labelled_by)}, {when}.")
     else:
         st.markdown(":material/label: Not labelled. Do you know what state the machine was in?")

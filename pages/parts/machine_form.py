@@ -6,10 +6,11 @@ import streamlit as st
 
 from fdcore.diagnosis.iso import ISO_CLASSES
 from fdcore.diagnosis.setup import Sensor
-from fdcore.plant import Machine, Plant, Point
+from fdcore.plant import Criticality, Machine, Plant, Point
 from fdcore.plant.machines import MachineFacts, PointFacts
 from pages.parts import fields
 from pages.parts.display import panel
+from pages.parts.preferences import preferences, shown_unit
 from pages.parts.state import confirm, pick, progress_bar, select, selected
 from pages.parts.text import explain_errors
 
@@ -24,8 +25,9 @@ def edit_machine(plant: Plant, machine: Machine | None) -> None:
         left, right = st.columns(2, gap="medium")
         with left:
             name = st.text_input("Name", old.name, key=f"{key}-name", placeholder="Such as P-101 Feed pump")
-            types = [other.machine_type for other in plant.machines.all()]
-            machine_type = fields.type_field(old.machine_type, types, key=f"{key}-type")
+            others = plant.machines.all()
+            machine_type = fields.type_field(old.machine_type, [one.machine_type for one in others], key=f"{key}-type")
+            upkeep = _ask_upkeep(old, others, key=key)
             mains_hz = fields.optional_number(
                 "Mains frequency, Hz", old.mains_hz, key=f"{key}-mains", placeholder="Optional: 50 or 60"
             )
@@ -56,12 +58,33 @@ def edit_machine(plant: Plant, machine: Machine | None) -> None:
                 vanes=vanes,
                 gear_teeth=fields.parse_teeth(teeth),
             )
+            facts.update(upkeep)
             if machine:
                 select("machine", machine.id)
                 plant.machines.update(machine.id, name=name, progress=progress, **facts)
                 confirm("Saved. The verdicts are up to date.")
             select("machine", plant.machines.add(name, **facts).id)
             confirm(f"Added {name}. Add its points here, or name them when you upload.")
+
+
+def _ask_upkeep(old: Machine, others: list[Machine], *, key: str) -> MachineFacts:
+    areas = sorted(filter(None, {old.area, *(one.area for one in others)}))
+    with st.grid(3, min_column_width=140, gap="xsmall"):
+        area = fields.optional_choice(
+            "Area", areas, old.area, key=f"{key}-area", accept_new_options=True, placeholder="Optional"
+        )
+        criticality = fields.optional_choice(
+            "Criticality",
+            list(Criticality),
+            old.criticality,
+            key=f"{key}-criticality",
+            format_func=str.capitalize,
+            placeholder="Medium",
+            help="What a failure would cost. Of equally urgent machines, the more critical is listed first.",
+        )
+        usual = f"The plant's {preferences().interval_days:g}"
+        days = fields.optional_number("Measure every, days", old.interval_days, key=f"{key}-days", placeholder=usual)
+    return MachineFacts(area=area, criticality=criticality, interval_days=days)
 
 
 def edit_points(plant: Plant, machine: Machine) -> None:
@@ -127,12 +150,17 @@ def _offer_retiring(item: Machine | Point, set_retired: Callable[[bool], object]
 
 
 def _show_iso_table() -> None:
+    factor, unit = shown_unit("mm/s")
     rows = [
-        {"Class": one.title, "A/B": f"{one.ab_mm_s:g}", "B/C": f"{one.bc_mm_s:g}", "C/D": f"{one.cd_mm_s:g}"}
+        {"Class": one.title}
+        | {
+            name: f"{edge * factor:.3g}"
+            for name, edge in (("A/B", one.ab_mm_s), ("B/C", one.bc_mm_s), ("C/D", one.cd_mm_s))
+        }
         for one in ISO_CLASSES.values()
     ]
     st.table(rows, border="horizontal")
     st.caption(
-        "Zone boundaries in mm/s RMS, on the casing. Zones A and B are OK, C is Alert and D is Danger. ISO 20816-3 "
+        f"Zone boundaries in {unit} RMS, on the casing. Zones A and B are OK, C is Alert and D is Danger. ISO 20816-3 "
         "succeeds these editions; if your plant follows it or a maker's figures, choose Own limits."
     )

@@ -6,10 +6,12 @@ from html import escape
 
 from fdcore.charts.sparkline import sparkline_svg
 from fdcore.charts.style import LOOKS
-from fdcore.diagnosis.verdict import Fault, Finding, Status, Verdict
+from fdcore.diagnosis.verdict import Finding, Status, Verdict
 from fdcore.learning.examples import Label
-from fdcore.plant import MachineHealth, ModelAnswer, Outcome, Result, answer_words
-from pages.parts.text import count, joined
+from fdcore.plant import Criticality, MachineHealth, ModelAnswer, Outcome, Result, answer_words
+from fdcore.reports.words import headline as headline
+from pages.parts.preferences import in_units
+from pages.parts.text import count, day, joined
 
 
 def _icon(name: str) -> str:
@@ -30,6 +32,29 @@ def _badge(status: Status) -> str:
 
 def titled(title: str, *details: str) -> str:
     return f"<div><strong>{escape(title)}</strong>{''.join(_muted(detail) for detail in details if detail)}</div>"
+
+
+def noted(text: str, detail: str, *, above: bool = False) -> str:
+    parts = (f"<div>{escape(text)}</div>", _muted(detail))
+    return f"<div>{''.join(parts[::-1] if above else parts)}</div>"
+
+
+def columns(cells: Iterable[str]) -> str:
+    return f'<div class="fd-figures">{"".join(cells)}</div>'
+
+
+def row(kind: str, status: Status, *cells: str) -> str:
+    return _box(f"fd-row {kind}", status, _badge(status), *cells)
+
+
+def banner(status: Status, title: str, context: str, text: str, *, below: str = "", beside: str = "") -> str:
+    """`below` and `beside` are HTML from this module."""
+    head = f'<div class="fd-headline">{_badge(status)}<strong>{escape(title)}</strong>{_muted(context)}</div>'
+    return _box("fd-verdict", status, f"<div>{head}<p>{escape(text)}</p>{below}</div>", beside)
+
+
+def _tag(status: Status, icon: str, word: str) -> str:
+    return _box("fd-status", status, _icon(icon), word) + " "
 
 
 def _score(health: int | None) -> str:
@@ -54,28 +79,19 @@ def machine_row(health: MachineHealth) -> str:
         f'<img src="data:image/svg+xml;base64,{svg}" alt="Health from {scores[0]} to {scores[-1]}">' if scores else ""
     )
     where = health.worst_point.name if health.worst_point and health.status is not Status.OK else None
-    when = f"{last.day} {last:%b %Y}" if last else "No date" if health.readings else "Never"
-    return _box(
-        "fd-row fd-machine",
+    when = day(last) if last else "No date" if health.readings else "Never"
+    alarms = _tag(health.alarms[0].level, "notifications", count(len(health.alarms), "alarm")) if health.alarms else ""
+    age = _tag(Status.WATCH, "schedule", "Overdue") if health.overdue else _muted(count(health.readings, "reading"))
+    critical = machine.criticality is Criticality.HIGH and "Critical"
+    return row(
+        "fd-machine",
         health.status,
-        _badge(health.status),
-        titled(machine.name, joined(machine.simulated and "Simulated", machine.machine_type)),
-        titled(headline(health), joined(where, health.summary)),
+        titled(machine.name, joined(machine.simulated and "Simulated", critical, machine.area, machine.machine_type)),
+        f"<div><strong>{headline(health)}</strong> {alarms}{_muted(joined(where, in_units(health.summary)))}</div>",
         _score(health.health),
         f"<div>{trend}</div>",
-        f"<div>{when}{_muted(count(health.readings, 'reading'))}</div>",
+        f"<div><div>{when}</div>{age}</div>",
     )
-
-
-def headline(verdict: Verdict | MachineHealth) -> str:
-    """The fault, unless its name would contradict the status beside it."""
-    if verdict.status is Status.UNKNOWN:
-        return "Cannot tell"
-    if verdict.status is Status.WATCH and verdict.fault in (Fault.HEALTHY, Fault.UNKNOWN):
-        return "Worth watching"
-    if verdict.status is Status.OK and verdict.fault is Fault.UNKNOWN:
-        return "Only partly checked"
-    return verdict.fault.words
 
 
 def outcome_row(outcome: Outcome) -> str:
@@ -88,31 +104,25 @@ def outcome_row(outcome: Outcome) -> str:
     verdict = outcome.verdict
     again = "Already stored at this point, so nothing was added." if outcome.result is Result.DUPLICATE else ""
     model = _model_line(outcome.answer)
-    return _box(
-        "fd-row fd-outcome",
+    details = (again, in_units(verdict.summary), verdict.action, *outcome.notes)
+    return row(
+        "fd-outcome",
         verdict.status,
-        _badge(verdict.status),
         titled(joined(outcome.machine.name, outcome.point.name), origin),
-        f"<div>{titled(headline(verdict), again, verdict.summary, verdict.action, *outcome.notes)}{model}</div>",
+        f"<div>{titled(headline(verdict), *details)}{model}</div>",
         _icon("chevron_right"),
     )
 
 
 def verdict_banner(verdict: Verdict | MachineHealth, context: str, answer: ModelAnswer | None = None) -> str:
-    title = (
-        f'<div class="fd-headline">{_badge(verdict.status)}<strong>{headline(verdict)}</strong>{_muted(context)}</div>'
-    )
     action = f"<p><strong>What to do:</strong> {escape(verdict.action)}</p>" if verdict.action else ""
-    return _box(
-        "fd-verdict",
-        verdict.status,
-        f"<div>{title}<p>{escape(verdict.summary)}</p>{action}{_model_line(answer)}</div>",
-        f'<div class="fd-score">{_score(verdict.health)}{_muted("health, of 100")}</div>',
-    )
+    score = f'<div class="fd-score">{_score(verdict.health)}{_muted("health, of 100")}</div>'
+    below = action + _model_line(answer)
+    return banner(verdict.status, headline(verdict), context, in_units(verdict.summary), below=below, beside=score)
 
 
 def rules_opinion(rules: Verdict) -> str:
-    return f'<div class="fd-opinion">{_muted("The rules")}{titled(headline(rules), rules.summary)}</div>'
+    return f'<div class="fd-opinion">{_muted("The rules")}{titled(headline(rules), in_units(rules.summary))}</div>'
 
 
 def model_opinion(answer: ModelAnswer) -> str:
@@ -135,9 +145,7 @@ def _tags(answer: ModelAnswer) -> str:
         (answer.applies and not answer.verified, Status.UNKNOWN, "help", "Unverified"),
         (answer.agrees is False, Status.WATCH, "call_split", "Disagrees"),
     )
-    return "".join(
-        _box("fd-status", status, _icon(icon), word) + " " for applies, status, icon, word in tags if applies
-    )
+    return "".join(_tag(status, icon, word) for applies, status, icon, word in tags if applies)
 
 
 def fact_list(facts: Iterable[tuple[str, str]]) -> str:
@@ -147,7 +155,9 @@ def fact_list(facts: Iterable[tuple[str, str]]) -> str:
 
 def finding_list(findings: Iterable[Finding]) -> str:
     return "".join(
-        _box("fd-finding", one.status, _badge(one.status), f"<div>{escape(one.text)}{_muted(one.action)}</div>")
+        _box(
+            "fd-finding", one.status, _badge(one.status), f"<div>{escape(in_units(one.text))}{_muted(one.action)}</div>"
+        )
         for one in findings
     )
 
@@ -159,4 +169,4 @@ def figure_list(figures: Iterable[tuple[str, str, str]]) -> str:
         f'<span class="fd-muted">{escape(unit)}</span></div>'
         for title, value, unit in figures
     )
-    return f'<div class="fd-figures">{"".join(cells)}</div>'
+    return columns(cells)

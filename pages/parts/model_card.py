@@ -3,7 +3,7 @@
 import streamlit as st
 
 from fdcore.learning.card import Card
-from fdcore.plant import StoredModel, to_plant_time
+from fdcore.plant import StoredModel
 from pages.parts import markup
 from pages.parts.display import CHART_GRID, panel
 from pages.parts.model_words import ADAPTATIONS, method_words, types_words
@@ -71,8 +71,8 @@ def _making(model: StoredModel) -> list[tuple[str, str]]:
         ("Method", method_words(card)),
         ("Seed", str(card.seed)),
         ("Parent", card.parent or "None"),
-        ("Made", moment(to_plant_time(card.created_at))),
-        ("Added here", f"{moment(to_plant_time(model.added_at))}, by {model.added_by}"),
+        ("Made", moment(card.created_at)),
+        ("Added here", f"{moment(model.added_at)}, by {model.added_by}"),
     ]
 
 

@@ -4,7 +4,9 @@ from pathlib import Path
 
 PARTS = Path(__file__).resolve().parent
 OVERVIEW = PARTS.parent / "overview.py"
+ALARMS = PARTS.parent / "alarms.py"
 MACHINE = PARTS.parent / "machine.py"
+REPORTS = PARTS.parent / "reports.py"
 UPLOAD = PARTS.parent / "upload.py"
 MACHINES = PARTS.parent / "machines.py"
 LABELS = PARTS.parent / "labels.py"

@@ -1,5 +1,6 @@
 """One reading: its findings, figures, spectra and waveform."""
 
+import pandas as pd
 import streamlit as st
 
 from fdcore.charts.spectrum import Axis, families_to_show, marker_families, spectrum_figure
@@ -7,33 +8,40 @@ from fdcore.charts.trend import MEASURES
 from fdcore.charts.waveform import waveform_figure
 from fdcore.diagnosis.evidence import Evidence, MarkedSpectrum
 from fdcore.diagnosis.verdict import Check, Status
-from fdcore.plant import Plant, Reading, to_plant_time
+from fdcore.plant import Plant, Reading
 from fdcore.signals.signal import Signal
 from pages.parts import markup, paths
 from pages.parts.answer import show_answer
 from pages.parts.display import panel, show_chart
 from pages.parts.label_fields import review_verdict
+from pages.parts.preferences import preferences, shown_spectrum
 from pages.parts.state import link_to
 from pages.parts.text import figure, joined, moment, plain
+from pages.parts.url_fields import url_choice
 
 _FIGURES = ("velocity_mm_s", "accel_rms", "accel_peak", "envelope_rms", "crest_factor", "kurtosis", "shaft_hz")
+_EARLIER_LISTED = 100
 
 
-@st.cache_resource(max_entries=2, ttl=600, show_spinner="Computing the spectra")
+@st.cache_resource(max_entries=3, ttl=600, show_spinner="Computing the spectra")
 def _load(_plant: Plant, _reading: Reading, facts: str) -> tuple[Signal, Evidence]:
     return _plant.recordings.signal(_reading), _plant.recordings.evidence(_reading)
 
 
-def show_reading(plant: Plant, reading: Reading, *, with_verdict: bool) -> None:
+def _evidence(plant: Plant, reading: Reading) -> tuple[Signal, Evidence]:
+    return _load(plant, reading, repr((plant.home, reading.recording, reading.setup)))
+
+
+def show_reading(plant: Plant, reading: Reading, history: pd.DataFrame, *, with_verdict: bool) -> None:
     recording = reading.recording
     if with_verdict:
-        when = moment(to_plant_time(recording.taken_at)) if recording.taken_at else "time not known"
+        when = moment(recording.taken_at) if recording.taken_at else "time not known"
         st.html(markup.verdict_banner(reading.verdict, joined(reading.point.name, when)))
     with panel("review"):
         show_answer(reading)
         review_verdict(plant, reading)
     _show_findings(reading)
-    _show_charts(reading, *_load(plant, reading, repr((plant.home, recording, reading.setup))))
+    _show_charts(plant, reading, _to_compare_with(reading, history))
 
 
 def _show_findings(reading: Reading) -> None:
@@ -41,10 +49,13 @@ def _show_findings(reading: Reading) -> None:
     with panel("findings"):
         figures = []
         for name in _FIGURES:
-            measure, value = MEASURES[name], getattr(verdict.indicators, name)
+            measure, value = (
+                MEASURES[name].shown_in(preferences().units, [recording.unit]),
+                getattr(verdict.indicators, name),
+            )
             if value is not None:
                 zone = name == "velocity_mm_s" and verdict.iso_zone and f"zone {verdict.iso_zone}"
-                unit = joined(measure.unit_for(recording.unit), zone)
+                unit = joined(measure.unit, zone)
                 figures.append((measure.title, figure(value * measure.factor), unit))
         st.html(markup.figure_list(figures))
         for title, unknown in (("Findings", False), ("Not checked", True)):
@@ -69,8 +80,20 @@ def _show_findings(reading: Reading) -> None:
                 )
 
 
+def _to_compare_with(reading: Reading, history: pd.DataFrame) -> dict[str, tuple[int, str]]:
+    """A recording and its name, by what stands for it in the URL."""
+    ids, options = history["recording_id"].tolist(), {}
+    if reading.standing and (typical := reading.standing.baseline_key) and typical in ids:
+        options["baseline"] = typical, f"Baseline, {moment(history['time'].iloc[ids.index(typical)])}"
+    earlier = history.iloc[: ids.index(reading.recording.id)].tail(_EARLIER_LISTED)[::-1]
+    for one, time, condition in earlier[["recording_id", "time", "condition"]].itertuples(index=False):
+        options[str(one)] = one, joined(moment(time), isinstance(condition, str) and condition)
+    return options
+
+
 @st.fragment
-def _show_charts(reading: Reading, signal: Signal, evidence: Evidence) -> None:
+def _show_charts(plant: Plant, reading: Reading, earlier: dict[str, tuple[int, str]]) -> None:
+    signal, evidence = _evidence(plant, reading)
     axes = [axis.value for axis in Axis if axis is not Axis.ORDERS or evidence.shaft_hz]
     with st.container(horizontal=True, vertical_alignment="center"):
         chosen = st.segmented_control(
@@ -82,30 +105,49 @@ def _show_charts(reading: Reading, signal: Signal, evidence: Evidence) -> None:
             bind="query-params",
             label_visibility="collapsed",
         )
+        overlaid = url_choice(
+            "overlay",
+            "Overlay",
+            {value: name for value, (_, name) in earlier.items()},
+            placeholder="Overlay the baseline or an earlier reading" if earlier else "No earlier reading to overlay",
+            disabled=not earlier,
+            label_visibility="collapsed",
+            width=340,
+        )
         st.caption("Markers: solid at the frequency itself, dashed at its harmonics, dotted at its sidebands.")
+    other = _evidence(plant, plant.recordings.get(earlier[overlaid][0]))[1] if overlaid else None
     band = evidence.envelope_band_hz
     spectra = {
-        "Envelope spectrum": (
-            evidence.envelope,
-            band and f"Impacts heard between {band[0]:,.0f} and {band[1]:,.0f} Hz",
-        ),
-        "Velocity spectrum": (evidence.velocity, "Unbalance, misalignment, looseness and rub show here"),
-        "Acceleration spectrum": (evidence.acceleration, "Gear mesh and resonances show here"),
+        "Envelope spectrum": f"Impacts heard between {band[0]:,.0f} and {band[1]:,.0f} Hz" if band else "",
+        "Velocity spectrum": "Unbalance, misalignment, looseness and rub show here",
+        "Acceleration spectrum": "Gear mesh and resonances show here",
     }
     by_rotor = reading.verdict.findings and reading.verdict.findings[0].check in (Check.ROTOR, Check.LEVEL)
     for title in sorted(spectra, key=lambda title: not (by_rotor and title.startswith("Velocity"))):
-        spectrum, about = spectra[title]
-        if spectrum is None or spectrum.freq_hz.size < 2:
+        kind = title.split()[0].lower()
+        spectrum, second = (shown_spectrum(getattr(one, kind, None)) for one in (evidence, other))
+        if spectrum is None:
             st.caption(f"This recording gives no {title.lower()}.")
             continue
-        with panel(title.split()[0].lower()):
-            _show_spectrum(title, about or "", spectrum, reading, Axis(chosen or Axis.HZ), evidence.shaft_hz)
+        overlay = (earlier[overlaid][1], second) if second and second.unit == spectrum.unit else None
+        with panel(kind):
+            _show_spectrum(
+                title, spectra[title], spectrum, overlay, reading, Axis(chosen or Axis.HZ), evidence.shaft_hz
+            )
+            if other and not overlay:
+                st.caption("The other reading has no such spectrum in this unit, so it is not drawn.")
     with panel("waveform"):
         _show_waveform(signal, reading.recording.id)
 
 
 def _show_spectrum(
-    title: str, about: str, spectrum: MarkedSpectrum, reading: Reading, axis: Axis, shaft_hz: float | None
+    title: str,
+    about: str,
+    spectrum: MarkedSpectrum,
+    overlay: tuple[str, MarkedSpectrum] | None,
+    reading: Reading,
+    axis: Axis,
+    shaft_hz: float | None,
 ) -> None:
     key, verdict = f"{title}-{reading.recording.id}", reading.verdict
     suspected = {verdict.fault} | {one.fault for one in verdict.findings if one.status.rank >= Status.WATCH.rank}
@@ -125,7 +167,12 @@ def _show_spectrum(
         per_hz = axis.per_hz(shaft_hz)
         low, high = _span(axis, float(spectrum.freq_hz[-1]) * per_hz, key=f"range-{key}-{axis}")
     drawn = spectrum_figure(
-        spectrum, families=families, axis=axis, shaft_hz=shaft_hz, span_hz=(low / per_hz, high / per_hz)
+        spectrum,
+        families=families,
+        axis=axis,
+        shaft_hz=shaft_hz,
+        span_hz=(low / per_hz, high / per_hz),
+        overlay=overlay,
     )
     show_chart(drawn, key=f"chart-{title}", alt=title)
 

@@ -8,7 +8,7 @@ import streamlit as st
 
 from fdcore.diagnosis.verdict import Fault
 from fdcore.learning.examples import Label
-from fdcore.plant import to_plant_time
+from pages.parts.preferences import preferences
 from pages.parts.text import joined
 
 _TIME = st.column_config.DatetimeColumn(format="D MMM YYYY, HH:mm")
@@ -35,7 +35,7 @@ def readable(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _time(text: str | None) -> datetime | None:
-    return to_plant_time(datetime.fromisoformat(text)) if text else None
+    return preferences().local(datetime.fromisoformat(text)) if text else None
 
 
 def _answer(row: dict[str, Any]) -> str | None:

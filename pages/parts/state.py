@@ -57,7 +57,7 @@ def pick(name: str, label: str, options: Mapping[int, str], current: int | None,
         select(name, st.session_state[key])
 
     if as_buttons:
-        st.pills(label, options, format_func=options.__getitem__, key=key, on_change=changed, required=True)
+        st.pills(label, options, format_func=options.__getitem__, key=key, on_change=changed, required=True, wrap=True)
     else:
         index = None if current is None else 0
         st.selectbox(label, options, index, format_func=options.__getitem__, key=key, on_change=changed)

@@ -8,11 +8,17 @@ from datetime import datetime
 import streamlit as st
 
 from fdcore.charts.style import LOOKS
-from fdcore.diagnosis.bearings import Bearing
 from fdcore.diagnosis.iso import parse_iso_class
 from fdcore.diagnosis.verdict import Status
 from fdcore.errors import FdError
 from fdcore.plant import Machine
+from fdcore.reports import words
+from fdcore.reports.words import bearing_words as bearing_words
+from fdcore.reports.words import count as count
+from fdcore.reports.words import figure as figure
+from fdcore.reports.words import joined as joined
+from fdcore.reports.words import orders_words as orders_words
+from pages.parts.preferences import in_units, preferences
 
 _WORD_JOINER = "\u2060"
 
@@ -30,15 +36,12 @@ def status_label(status: Status) -> str:
     return f":material/{LOOKS[status].icon}: {LOOKS[status].word}"
 
 
+def day(time: datetime) -> str:
+    return words.day(time, preferences())
+
+
 def moment(time: datetime) -> str:
-    return f"{time.day} {time:%b %Y, %H:%M}"
-
-
-def figure(value: float | None) -> str:
-    """Three significant digits, and never an exponent for a large value."""
-    if value is None or value != value:
-        return "–"
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}".rstrip(".")
+    return words.moment(time, preferences())
 
 
 def duration(seconds: float) -> str:
@@ -47,29 +50,12 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def joined(*parts: object) -> str:
-    """Those of `parts` that say something, side by side."""
-    return " · ".join(str(part) for part in parts if part)
-
-
 def machine_names(machines: Iterable[Machine]) -> dict[int, str]:
     return {machine.id: machine.name + " (retired)" * machine.retired for machine in machines}
 
 
 def limits_words(iso_class: str | None) -> str:
-    return parse_iso_class(iso_class).title if iso_class else "No ISO class"
-
-
-def orders_words(bearing: Bearing) -> str:
-    return f"BPFO {bearing.bpfo:.3f}, BPFI {bearing.bpfi:.3f}, BSF {bearing.bsf:.3f}, FTF {bearing.ftf:.3f}"
-
-
-def bearing_words(bearing: Bearing | None) -> str:
-    return f"Bearing {bearing.name or orders_words(bearing)}" if bearing else "Bearing not known"
+    return in_units(parse_iso_class(iso_class).title) if iso_class else "No ISO class"
 
 
 @contextmanager

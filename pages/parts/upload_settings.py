@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import datetime
 from typing import Any
 
 import pandas as pd
@@ -15,6 +14,7 @@ from fdcore.signals.units import UNITS
 from pages.parts import fields
 from pages.parts.display import table_height
 from pages.parts.label_fields import label_field, severity_field
+from pages.parts.preferences import plant_now
 from pages.parts.text import joined
 from pages.parts.upload_places import Placed
 
@@ -117,11 +117,9 @@ def _ask_time(placed: Sequence[Placed], rows: list[dict[str, Any]], *, key: str)
         when = st.segmented_control("When was it recorded?", options, key=f"{key}-when")
         time = None
         if when == JUST_NOW:
-            time = st.session_state.setdefault(f"{key}-now", datetime.now().replace(microsecond=0))
+            time = st.session_state.setdefault(f"{key}-now", plant_now())
         elif when == ONE_TIME:
-            time = st.datetime_input(
-                "Date and time", None, min_value=datetime(1970, 1, 2), step=60, key=f"{key}-time", width=260
-            )
+            time = fields.time_field("Date and time", None, key=f"{key}-time")
         elif when == OWN_TIMES:
             st.caption("Type or paste each time into the table, such as 2026-03-04 14:30.")
     for row in undated:

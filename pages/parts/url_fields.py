@@ -1,6 +1,6 @@
 """Choices by name that live in the URL under their own values, so that any page can link to them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import streamlit as st
@@ -22,18 +22,56 @@ def url_choice(name: str, label: str, options: Mapping[str, str], default: str |
     return current
 
 
-def url_choices(name: str, label: str, options: Mapping[str, str], **more: Any) -> tuple[str, ...]:
+def url_choices(
+    name: str, label: str, options: Mapping[str, str], most: int | None = None, **more: Any
+) -> tuple[str, ...]:
     key = f"url-{name}"
-    current = st.session_state[key] = [value for value in options if value in st.query_params.get_all(name)]
+    current = st.session_state[key] = [value for value in options if value in st.query_params.get_all(name)][:most]
     st.multiselect(
         label,
         list(options),
         format_func=options.__getitem__,
         key=key,
+        max_selections=most,
         on_change=lambda: _write(name, st.session_state[key]),
         **more,
     )
     return tuple(current)
+
+
+def url_buttons(name: str, label: str, options: Mapping[str, str], default: str) -> str:
+    key, asked = f"url-{name}", st.query_params.get(name, "")
+    current = st.session_state[key] = asked if asked in options else default
+    st.segmented_control(
+        label,
+        list(options),
+        format_func=options.__getitem__,
+        required=True,
+        key=key,
+        on_change=lambda: _write(name, [st.session_state[key]]),
+        label_visibility="collapsed",
+    )
+    return current
+
+
+def url_filter(name: str, placeholder: str, found: Collection[str | None]) -> str | None:
+    options = {one: one for one in sorted(filter(None, found), key=str.casefold)}
+    return url_choice(name, name.capitalize(), options, placeholder=placeholder, label_visibility="collapsed")
+
+
+def url_search(placeholder: str) -> Callable[[str], bool]:
+    """Returns whether a text has every word that was typed."""
+    typed = st.text_input(
+        "Search",
+        key="search",
+        type="search",
+        placeholder=placeholder,
+        live=True,
+        bind="query-params",
+        label_visibility="collapsed",
+    )
+    words = typed.casefold().split()
+    return lambda text: all(word in text.casefold() for word in words)
 
 
 def _write(name: str, values: Sequence[str]) -> None:

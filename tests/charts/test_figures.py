@@ -8,6 +8,7 @@ from fdcore.charts.waveform import waveform_figure
 from fdcore.diagnosis.evidence import MarkedSpectrum, Marker, Role
 from fdcore.diagnosis.iso import ISO_CLASSES
 from fdcore.diagnosis.verdict import Fault
+from fdcore.plant import Units
 
 MARKERS = (
     Marker(100, "2×mains", "Mains", Role.FUNDAMENTAL),
@@ -19,7 +20,7 @@ MARKERS = (
 def history(n, **columns):
     usual = {"status": "ok", "fault": "healthy", "unit": "g", "condition": None, "time_known": True, "velocity_mm_s": 1}
     times = pd.date_range("2026-01-01", periods=n, freq="h")
-    return pd.DataFrame({"recording_id": np.arange(n), "time": times} | usual | columns)
+    return pd.DataFrame({"recording_id": np.arange(n), "time": times, "phase": "compared"} | usual | columns)
 
 
 def test_one_spike_in_a_long_waveform_is_drawn_at_its_time():
@@ -66,3 +67,11 @@ def test_a_condition_is_never_read_as_markup():
     shown = " ".join(f"{trace.name} {trace.hovertext}" for trace in figure.data)
     assert "&lt;b&gt;&#36;x&#36;&lt;/b&gt; &#37;{y}" in shown
     assert "$x$" not in shown
+
+
+def test_a_stopped_reading_stays_off_the_line_and_a_distant_repair_does_not_stretch_the_axis():
+    table = history(3, phase=["compared", "stopped", "compared"])
+    figure = trend_figure(table, "velocity_mm_s", repairs=[(pd.Timestamp("2030-01-01"), "")], units=Units.IMPERIAL)
+    assert list(figure.data[0].y) == pytest.approx([1 / 25.4] * 2)
+    assert figure.layout.xaxis.range[1].year == 2026
+    assert "2030" in figure.layout.annotations[0].text

@@ -1,7 +1,9 @@
 """Recordings for the page tests, and ways to read and drive a page."""
 
 import io
+import json
 import re
+from dataclasses import replace
 from datetime import datetime, timedelta
 from html import unescape
 
@@ -11,12 +13,18 @@ from fdcore.plant import Settings, Upload
 from fdcore.readers import Channel
 from fdcore.signals.simulator import SimulatedMachine, simulate
 
+YESTERDAY = datetime.now().replace(hour=12, minute=0, second=0, microsecond=0) - timedelta(days=1)
 RATE_HZ, RPM = 12_000.0, 1800.0
 MARKUP = "*P_1* <b>x</b> :red[a] $x$ [a](b) :smile: www.a.com -> :material/home: %{y} &amp; 1. `c`"
 
 
 def signal(seed=0, **faults):
     return simulate(SimulatedMachine(RPM, faults), rate_hz=RATE_HZ, duration_s=1.5, seed=seed)
+
+
+def rising(*gains):
+    """A sound machine's readings, each this many times as loud as it should be."""
+    return [replace(one := signal(seed), values=one.values * gain) for seed, gain in enumerate(gains)]
 
 
 def csv_bytes(*signals):
@@ -26,13 +34,13 @@ def csv_bytes(*signals):
     return out.getvalue()
 
 
-def store(plant, machine, *signals, point="Drive end", **settings):
-    """One reading a week. Returns the outcomes."""
+def store(plant, machine, *signals, point="Drive end", until=YESTERDAY, **settings):
+    """One reading a week, the last at `until`. Returns the outcomes."""
     stated = Settings(machine=machine, point=point, rpm=RPM, bearing="SKF 6205", iso_class="group2-rigid")
     uploads = [
         Upload(
             f"{week}.csv",
-            [Channel("a", one.values, one.rate_hz, one.unit, datetime(2026, 3, 2) + timedelta(weeks=week))],
+            [Channel("a", one.values, one.rate_hz, one.unit, until - timedelta(weeks=len(signals) - 1 - week))],
             Settings(**settings).over(stated),
         )
         for week, one in enumerate(signals)
@@ -74,3 +82,7 @@ def prose(at):
 
 def charts(at):
     return len(at.get("plotly_chart"))
+
+
+def figures(at):
+    return {chart.proto.alt: json.loads(chart.proto.spec) for chart in at.get("plotly_chart")}

@@ -1,13 +1,8 @@
-import json
 from dataclasses import replace
 
 import numpy as np
 
-from tests.pages.helpers import press, signal, store, text, widget
-
-
-def charts(at):
-    return {chart.proto.alt: json.loads(chart.proto.spec) for chart in at.get("plotly_chart")}
+from tests.pages.helpers import figures, press, signal, store, text, widget
 
 
 def test_shows_the_verdict_trends_and_marked_evidence(open_page, plant):
@@ -17,12 +12,12 @@ def test_shows_the_verdict_trends_and_marked_evidence(open_page, plant):
     assert at.title[0].value == "Pump"
     assert "Bearing outer race" in text(at)
     assert "What to do" in text(at)
-    shown = charts(at)
-    assert {"Health over time", "Velocity RMS over time", "Waveform", "Velocity spectrum"} <= set(shown)
+    shown = figures(at)
+    assert {"Health over time", "Outer-race line over time", "Waveform", "Velocity spectrum"} <= set(shown)
     assert {trace.get("name") for trace in shown["Envelope spectrum"]["data"]} == {"Outer race", None}
 
     widget(at.segmented_control, "Frequency axis").set_value("Orders").run()
-    assert charts(at)["Envelope spectrum"]["layout"]["xaxis"]["title"]["text"] == "Orders of shaft speed"
+    assert figures(at)["Envelope spectrum"]["layout"]["xaxis"]["title"]["text"] == "Orders of shaft speed"
 
 
 def test_the_chosen_reading_is_kept_in_the_url(open_page, plant):

@@ -1,6 +1,8 @@
+from datetime import UTC, datetime
+
 import pytest
 
-from tests.pages.helpers import RPM, errors, press, signal, store, widget
+from tests.pages.helpers import RPM, errors, figures, press, prose, signal, store, text, widget
 
 
 def fill(at, numbers):
@@ -75,3 +77,32 @@ def test_the_catalogue_is_extended(open_page, plant):
     press(at, "Add bearing")
     assert plant.catalogue.own()[0].bpfo == pytest.approx(3.1)
     assert "Acme 1" in set(at.dataframe[0].value["Bearing"])
+
+
+def test_area_criticality_and_interval_are_saved(open_page, plant):
+    store(plant, "Fan", signal(1), area="Yard")
+    machine = plant.machines.add("Pump")
+    at = open_page("machines", machine=machine.id)
+    widget(at.selectbox, "Area").select("Yard")
+    widget(at.selectbox, "Criticality").select("high")
+    fill(at, {"Measure every, days": 7.0})
+    press(at, "Save")
+    row = open_page("machines", tab="List").dataframe[0].value.iloc[1]
+    assert list(row[["Area", "Criticality", "Measure every"]]) == ["Yard", "High", "7 days"]
+
+
+def test_the_plants_units_and_zone_reach_the_pages_and_change_nothing_stored(open_page, plant):
+    noon = datetime(2026, 1, 5, 12, tzinfo=UTC)
+    (outcome,) = store(plant, "Fan", signal(1, unbalance=0.9), until=noon, iso_class="1.4/2.8/4.5")
+    at = open_page("machines", tab="Plant settings")
+    widget(at.selectbox, "Time zone").select("Asia/Tokyo")
+    widget(at.radio, "Units").set_value("imperial")
+    press(at, "Save")
+    for page in ("overview", "alarms", "machines", "machine"):
+        at = open_page(page)
+        shown = f"{text(at)} {prose(at)} {figures(at)}"
+        assert "in/s" in shown and "mm/s" not in shown and "m/s²" not in shown
+    assert f"{outcome.verdict.indicators.velocity_mm_s / 25.4:#.3g} in/s" in text(at)
+    assert "5 Jan 2026, 21:00" in text(at)
+    press(open_page("machines"), "Save")
+    assert plant.machines.all()[0].iso_class == "1.4/2.8/4.5"

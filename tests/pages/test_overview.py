@@ -1,10 +1,17 @@
+import re
+from datetime import timedelta
+
 import pytest
 
-from tests.pages.helpers import MARKUP, blocks, press, signal, store, text, widget
+from tests.pages.helpers import MARKUP, YESTERDAY, blocks, press, prose, signal, store, text, widget
 
 
 def rows(at):
-    return [block for block in blocks(at) if block.endswith(("reading", "readings")) and "Last reading" not in block]
+    return [
+        block
+        for block in blocks(at)
+        if block.endswith(("reading", "readings", "Overdue")) and "Last reading" not in block
+    ]
 
 
 @pytest.mark.parametrize("page", ["overview", "machine"])
@@ -29,7 +36,10 @@ def test_machines_are_counted_ranked_and_filtered(open_page, plant):
     store(plant, MARKUP, signal(2), signal(3, outer_race=0.6), machine_type="Pump")
     at = open_page("overview")
     faulty, healthy = rows(at)
-    assert all(part in faulty for part in ("Alert", MARKUP, "Bearing outer race", "9 Mar 2026", "2 readings"))
+    assert all(
+        part in faulty
+        for part in ("Alert", MARKUP, "Bearing outer race", f"{YESTERDAY:%b %Y}", "1 alarm", "2 readings")
+    )
     assert "OK A fan" in healthy
     assert "Alert 1" in text(at)
 
@@ -49,3 +59,35 @@ def test_a_large_plant_is_shown_a_page_at_a_time(open_page, plant):
     assert len(rows(open_page("overview"))) == 20
     assert len(rows(open_page("overview", page=2))) == 3
     assert len(rows(open_page("overview", page=2, search="Pump 07"))) == 1
+
+
+def test_criticality_ranks_and_areas_filter_and_group(open_page, plant):
+    store(plant, "A", signal(1, outer_race=0.6), area=MARKUP)
+    store(plant, "B", signal(1, outer_race=0.6), area="Yard", criticality="high")
+    store(plant, "C", signal(2), area="Yard")
+
+    def order(**query):
+        return "".join(re.search(r"\b[ABC]\b", row)[0] for row in rows(open_page("overview", **query)))
+
+    assert (order(), order(area="Yard"), order(only="alarms")) == ("BAC", "BC", "BA")
+    assert order(**{"by-area": "true"}) == "BCA"
+    assert f"{MARKUP} · 1 machine" in blocks(open_page("overview", **{"by-area": "true"}))
+
+
+def test_an_overdue_machine_never_looks_fine(open_page, plant):
+    store(plant, "Fresh", signal(1))
+    store(plant, "Stale", signal(2), until=YESTERDAY - timedelta(days=100))
+    (row,) = rows(open_page("overview", only="overdue"))
+    assert all(part in row for part in ("Unknown Stale", "Overdue"))
+
+
+def test_news_stays_until_it_is_marked_as_seen(open_page, plant):
+    store(plant, "Pump", signal(1), until=YESTERDAY - timedelta(days=7))
+    assert "Mark as seen" not in {button.label for button in open_page("overview").button}
+    store(plant, "Pump", signal(2, outer_race=0.9))
+    open_page("overview")
+    at = open_page("overview")
+    assert "New: Pump · Bearing outer race" in prose(at)
+    assert "Pump · Drive end: from OK to" in prose(at)
+    press(at, "Mark as seen")
+    assert "New: Pump" not in prose(open_page("overview"))

@@ -1,0 +1,79 @@
+"""Alarms: what needs following up, and what became of the rest."""
+
+import streamlit as st
+
+from fdcore.errors import NotFound
+from fdcore.plant import Plant, StoredAlarm
+from fdcore.reports.words import alarm_title
+from pages.parts import paths
+from pages.parts.alarm_detail import show_alarm
+from pages.parts.alarm_list import list_alarms, show_track_record
+from pages.parts.state import id_in_url, open_plant
+from pages.parts.text import count, joined
+from pages.parts.url_fields import url_buttons, url_filter, url_search
+
+MOST_CLOSED = 5000
+EMPTY = {
+    "open": "No alarm is open. One is raised when a fault is named, or a level passes its limit or its baseline.",
+    "snoozed": "No alarm is snoozed. A snoozed one comes back when its time is up, or when it gets worse.",
+    "closed": "No alarm has ended yet.",
+}
+
+
+def show_page(plant: Plant) -> None:
+    query = {name: value for name, value in st.query_params.items() if name != "alarm"}
+    if "alarm" in st.query_params:
+        try:
+            alarm = plant.alarms.get(id_in_url("alarm") or 0)
+        except NotFound:
+            st.warning("The alarm in that link no longer exists.", icon=":material/link_off:")
+        else:
+            st.page_link(paths.ALARMS, label="All alarms", icon=":material/arrow_back:", query_params=query)
+            show_alarm(plant, alarm)
+            return
+    st.title("Alarms", anchor=False)
+    show_list(plant, query)
+
+
+def show_list(plant: Plant, query: dict[str, str]) -> None:
+    standing, record = plant.alarms.open(), plant.alarms.track_record()
+    lists = {
+        "open": [alarm for alarm in standing if not alarm.snoozed_until],
+        "snoozed": [alarm for alarm in standing if alarm.snoozed_until],
+    }
+    with st.container(horizontal=True, vertical_alignment="center"):
+        views = {name: f"{name.capitalize()} ({len(alarms):,})" for name, alarms in lists.items()}
+        view = url_buttons("view", "Which alarms", views | {"closed": "Closed"}, "open")
+        show_track_record(record)
+    alarms = lists[view] if view in lists else plant.alarms.past(limit=MOST_CLOSED)
+    if not alarms:
+        st.info(EMPTY[view], icon=":material/notifications_off:")
+    elif matching := filtered(plant, alarms):
+        list_alarms(matching, key="page", keep=query)
+        order = "worst first" if view in lists else "newest first"
+        st.caption(f"{len(matching):,} of {count(len(alarms), 'alarm')}, {order}.")
+    else:
+        st.info("No alarm matches. Clear the search or a filter.", icon=":material/search_off:")
+    if view not in lists and len(alarms) == MOST_CLOSED:
+        st.caption("Older alarms are on each machine's page.")
+
+
+def filtered(plant: Plant, alarms: list[StoredAlarm]) -> list[StoredAlarm]:
+    areas = {machine.id: machine.area for machine in plant.machines.all(include_retired=True)}
+    search, by_area, by_person = st.columns([2, 1, 1])
+    with search:
+        matches = url_search("Search machines, points and faults")
+    with by_area:
+        area = url_filter("area", "All areas", set(areas.values()))
+    with by_person:
+        person = url_filter("assignee", "Assigned to anyone", {alarm.assignee for alarm in alarms})
+    return [
+        alarm
+        for alarm in alarms
+        if area in (None, areas.get(alarm.machine_id))
+        and person in (None, alarm.assignee)
+        and matches(joined(alarm.machine, alarm.point, alarm_title(alarm), alarm.level, alarm.state))
+    ]
+
+
+show_page(open_plant())

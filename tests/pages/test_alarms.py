@@ -1,0 +1,74 @@
+from dataclasses import replace
+
+import pytest
+
+from tests.pages.helpers import MARKUP, blocks, errors, press, prose, signal, store, text, widget
+
+
+@pytest.fixture
+def alarm(plant):
+    """An outer-race fault at the drive end, which the far end hears at a third of the level."""
+    signals = [signal(1), signal(2, outer_race=0.8), signal(3, outer_race=0.8)]
+    store(plant, MARKUP, *signals)
+    store(plant, MARKUP, *(replace(one, values=one.values / 3) for one in signals), point="Far end")
+    (raised,) = plant.alarms.open()
+    return raised
+
+
+def rows(at):
+    return [block for block in blocks(at) if block.endswith("raised")]
+
+
+def test_empty_lists_and_a_dead_link_explain_themselves(open_page):
+    assert "No alarm has ended" in prose(open_page("alarms", view="closed"))
+    shown = prose(open_page("alarms", alarm="x"))
+    assert all(part in shown for part in ("no longer exists", "No alarm is open", "No past alarm has been checked"))
+
+
+def test_an_alarm_is_acknowledged_assigned_commented_and_snoozed(open_page, plant, alarm):
+    at = open_page("alarms", alarm=alarm.id)
+    assert "Source Drive end Also heard at Far end" in text(at)
+    press(at, "Acknowledge")
+    widget(at.text_input, "Assign to").set_value("Ana")
+    press(at, "Save")
+    widget(at.text_input, "Comment").set_value(MARKUP)
+    press(at, "Add")
+    assert MARKUP in text(at)
+    press(at, "Add")
+    assert "Write the comment" in errors(at)
+    assert len(plant.alarms.get(alarm.id).comments) == 1
+
+    (row,) = rows(open_page("alarms", assignee="Ana", search="outer"))
+    assert all(part in row for part in (MARKUP, "Bearing outer race", "Acknowledged Ana"))
+    assert "No alarm matches" in prose(open_page("alarms", search="gear"))
+    plant.alarms.snooze(alarm.id, 7)
+    assert not rows(open_page("alarms"))
+    assert "Snoozed to" in rows(open_page("alarms", view="snoozed"))[0]
+    press(at.run(), "End the snooze")
+    assert plant.alarms.get(alarm.id).state == "acknowledged"
+
+
+def test_a_finding_labels_recordings_only_once_confirmed(open_page, plant, alarm):
+    def labels():
+        return list(plant.recordings.history(alarm.point_id)["label"].fillna(""))
+
+    at = open_page("alarms", alarm=alarm.id)
+    widget(at.segmented_control, "What did the inspection find?").set_value("A fault").run()
+    widget(at.checkbox, "It was repaired").check().run()
+    press(at, "Close the alarm")
+    assert (plant.alarms.get(alarm.id).state, len(plant.repairs.of(alarm.machine_id))) == ("repaired", 1)
+    assert labels() == ["", "", ""]
+    press(at, "Label 2 recordings")
+    assert labels() == ["", "outer_race", "outer_race"]
+    closed = open_page("alarms", view="closed")
+    assert "Repaired Proved true" in rows(closed)[0]
+    assert "1 of 1 checked alarm proved true" in prose(closed)
+
+
+def test_a_false_alarm_is_counted_and_can_be_taken_back(open_page, plant, alarm):
+    at = open_page("alarms", alarm=alarm.id)
+    widget(at.segmented_control, "What did the inspection find?").set_value("Nothing wrong").run()
+    press(at, "Close the alarm")
+    assert "0 of 1 checked alarm proved true" in prose(open_page("alarms"))
+    press(at, "Take the finding back")
+    assert plant.alarms.get(alarm.id).is_open
