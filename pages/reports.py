@@ -1,0 +1,46 @@
+"""Reports: documents to print or pass on."""
+
+from functools import partial
+
+import streamlit as st
+
+from fdcore.plant import Plant
+from fdcore.reports.document import file_name
+from fdcore.reports.plant_report import plant_report
+from fdcore.reports.worklist import work_list
+from pages.parts.display import panel
+from pages.parts.downloads import offer, offer_machine_report
+from pages.parts.state import open_plant, pick, selected
+from pages.parts.text import machine_names
+from pages.parts.welcome import show_welcome
+
+
+def show_page(plant: Plant) -> None:
+    st.title("Reports", anchor=False)
+    machines = {machine.id: machine for machine in plant.machines.all(include_retired=True)}
+    if not machines:
+        show_welcome(plant)
+        return
+    settings = plant.settings.get()
+    areas = sorted({one.area for one in machines.values() if one.area and not one.retired}, key=str.casefold)
+    with st.grid(2, min_column_width=400):
+        with panel("plant-report", "Plant"):
+            area = st.selectbox(
+                "Area", areas, None, key="area", placeholder="The whole plant", disabled=not areas, bind="query-params"
+            )
+            st.caption("The machines that need attention, with evidence and actions; what is overdue; past alarms.")
+            offer("Plant report", partial(plant_report, plant, area=area), file_name("plant", area, "html", settings))
+            st.caption("A row for each open alarm, sensor problem and overdue point, most pressing first.")
+            with st.container(horizontal=True):
+                for title, suffix in (("Excel", "xlsx"), ("CSV", "csv")):
+                    build = partial(work_list, plant, suffix, area=area)
+                    offer(f"Work list, {title}", build, file_name("work-list", area, suffix, settings))
+        with panel("machine-report", "Machine"):
+            machine_id = selected("machine", machines) or next(iter(machines))
+            pick("machine", "Machine", machine_names(machines.values()), machine_id)
+            st.caption("Its alarms, each point's findings and trends, and the spectra behind its verdict.")
+            offer_machine_report(plant, machines[machine_id], "Machine report")
+    st.caption("A report is one file that opens in any browser, offline. Print it from there, on paper or as PDF.")
+
+
+show_page(open_plant())
