@@ -28,7 +28,7 @@ class Chart:
 
 
 def velocity_limits(reading: Reading) -> Limits | None:
-    return None if reading.point.sensor is Sensor.SHAFT else reading.point.limits.velocity or reading.setup.limits
+    return None if reading.point.sensor is Sensor.SHAFT else reading.setup.limits
 
 
 def trend_charts(plant: Plant, health: PointHealth, reading: Reading, settings: PlantSettings) -> list[Chart]:

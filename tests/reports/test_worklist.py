@@ -30,7 +30,7 @@ def test_a_row_for_each_thing_to_do_most_pressing_first(plant):
 def test_the_workbook_holds_text_and_dates_but_no_formula_or_link(plant):
     data = work_list(plant).data
     heads, *cells = (
-        CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False).get_sheet_by_index(0).to_python()
+        CalamineWorkbook.from_filelike(io.BytesIO(data)).get_sheet_by_index(0, load_merged_cells=False).to_python()
     )
     rows = [dict(zip(heads, row, strict=True)) for row in cells]
     assert (rows[0]["machine"], rows[0]["point"], rows[0]["assignee"]) == (FAULTY, POINT, LINK)
