@@ -56,13 +56,13 @@ def backtest(name: str) -> Counter[str]:
         points[one.specimen, source.point].append(seen)
     counts: Counter[str] = Counter()
     for observations in points.values():
-        normals = {one.key: one.normal for one in advance(MachineHistory(), observations, [], {0: PointFacts("")})}
-        compared = sorted((one for one in observations if normals[one.key]), key=lambda one: one.time_s)
+        standings = {one.key: one for one in advance(MachineHistory(), observations, [], {0: PointFacts("")})}
+        compared = sorted((one for one in observations if standings[one.key].normal), key=lambda one: one.time_s)
         for indicator in ("band_accel_rms", "outer_race_level"):
             usable = [one for one in compared if getattr(one.indicators, indicator)]
             times, values = [one.time_s for one in usable], [getattr(one.indicators, indicator) for one in usable]
             for now, one in enumerate(usable, 1):
-                limits = limits_of(indicator, normals[one.key].get(indicator), PointFacts(""))
+                limits = limits_of(indicator, standings[one.key].reference(indicator), PointFacts(""))
                 counts["chances"] += 1
                 if offered := forecast(times[:now], values[:now], limits):
                     hit = next((later for later in range(now, len(times)) if values[later] >= offered.limit), None)

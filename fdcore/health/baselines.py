@@ -62,9 +62,11 @@ class Baseline:
         offset = abs(math.log(observation.rpm / self.rpm))
         return offset if offset <= math.log(SPEED_BAND) else math.inf
 
-    def widening(self, name: str, watch: float) -> float:
-        """The factor on the limits that keeps them clear of this point's own scatter."""
-        return min(_MOST_WIDENING, max(1.0, math.exp(_SCATTERS * self.scatter[name]) / watch))
+    def widening(self, watch: float) -> dict[str, float]:
+        """Where this point's own scatter would reach the watch limit, the factor that keeps the limits clear of it."""
+        widest = math.log(watch) / _SCATTERS
+        wide = {name: scatter for name, scatter in self.scatter.items() if scatter > widest}
+        return {name: min(_MOST_WIDENING, math.exp(_SCATTERS * scatter) / watch) for name, scatter in wide.items()}
 
     def learn(self, key: int, values: dict[str, float], *, picked: bool) -> None:
         """`picked` says that the reading lies in a period that someone called normal."""

@@ -30,15 +30,15 @@ class Forecast:
     latest_s: float
 
 
-def limits_of(indicator: str, normal: float | None, facts: PointFacts) -> list[tuple[float, Status]]:
-    """The values of an indicator at which a status is reached, rising."""
+def limits_of(indicator: str, reference: float | None, facts: PointFacts) -> list[tuple[float, Status]]:
+    """The values of an indicator at which a status is reached, rising. `reference` is from `Standing`."""
     own = facts.limits
     found = []
     if indicator == "velocity_mm_s" and (iso := own.velocity or facts.iso_limits):
         found += [(iso.bc_mm_s, Status.ALERT), (iso.cd_mm_s, Status.DANGER)]
-    elif normal:
-        found += [(own.watch * normal, Status.WATCH), (own.alert * normal, Status.ALERT)]
-        found += [] if indicator in LINES else [(own.danger * normal, Status.DANGER)]
+    elif reference:
+        found += [(own.watch * reference, Status.WATCH), (own.alert * reference, Status.ALERT)]
+        found += [] if indicator in LINES else [(own.danger * reference, Status.DANGER)]
     return found
 
 

@@ -130,7 +130,11 @@ def _observe(
         findings += _elsewhere(one, [joined[one.key, sign.fault] for sign in lasting], facts)
         phase = Phase.COMPARED if baseline.ready else Phase.LEARNING
         normal, key = (dict(baseline.normal), baseline.typical_key) if baseline.ready else (None, None)
-        standings.append(Standing(one.key, phase, tuple(findings), normal, key))
+        standings.append(
+            Standing(
+                one.key, phase, tuple(findings), normal, key, baseline.widening(facts[one.point].limits.watch) or None
+            )
+        )
         baseline.learn(one.key, values, picked=history.points[one.point].picked_until_s is not None)
     return standings
 

@@ -91,7 +91,7 @@ def _from_trend(
         return signs
 
     def sign(name: str, fault: Fault, text: str, highest: Status) -> None:
-        rise = ratios[name] / baseline.widening(name, limits.watch)
+        rise = ratios[name] / baseline.widening(limits.watch).get(name, 1)
         if rise >= RELEASE * limits.watch:
             status = min(grade(rise, limits), highest, key=lambda one: one.rank)
             signs.append(Sign(fault, status, text, _loudness(observation, fault), rise >= limits.at_once, ratios[name]))

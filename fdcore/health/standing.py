@@ -16,13 +16,22 @@ class Phase(StrEnum):
 
 @dataclass(frozen=True)
 class Standing:
-    """`normal` is the baseline of each indicator at the time, and `baseline_key` its most typical reading."""
+    """`normal` is the baseline of each indicator at the time, and `baseline_key` its most typical reading.
+
+    `widening` has the factor on the limits of those indicators that scatter widely at this point.
+    """
 
     key: int
     phase: Phase
     findings: tuple[Finding, ...] = ()
     normal: dict[str, float] | None = None
     baseline_key: int | None = None
+    widening: dict[str, float] | None = None
+
+    def reference(self, indicator: str) -> float | None:
+        """The value of which an indicator's limits are multiples."""
+        normal = (self.normal or {}).get(indicator)
+        return normal and normal * (self.widening or {}).get(indicator, 1)
 
 
 def with_history(verdict: Verdict, standing: Standing) -> Verdict:

@@ -191,3 +191,8 @@ def test_a_forecast_brackets_steady_growth_and_is_not_made_from_noise(seed):
     found = forecast(days * DAY_S, noise * np.exp(days / 20), [(2, Status.WATCH), (np.exp(2), Status.ALERT)])
     assert found.status == "alert" and found.earliest_s < 40 * DAY_S < found.latest_s
     assert forecast(days * DAY_S, noise, [(1.5, Status.WATCH)]) is None
+
+
+def test_a_point_that_scatters_widely_gets_wider_limits():
+    standings, alarms = follow(series([1.6, 0.6, 1, 1.3, 0.75, 1] * 2 + [2.2, 2.2]))
+    assert not alarms and standings[-1].reference("envelope_rms") > 1.5

@@ -102,7 +102,11 @@ def _trend(
 
     def limits(one: Observation) -> list[tuple[float, Status]]:
         running = standings[one.key].phase in _RUNNING
-        return limits_of(indicator, normal(one), facts if one.iso_zone else without_iso) if running else []
+        return (
+            limits_of(indicator, standings[one.key].reference(indicator), facts if one.iso_zone else without_iso)
+            if running
+            else []
+        )
 
     records = [
         {"recording_id": one.key, "time": time, "phase": standings[one.key].phase.value, "condition": one.condition}
