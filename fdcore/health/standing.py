@@ -57,8 +57,9 @@ def with_history(verdict: Verdict, standing: Standing) -> Verdict:
     health = min(one for one in (verdict.health, lead.health) if one is not None)
     named = verdict.fault not in (Fault.HEALTHY, Fault.UNKNOWN)
     if lead.status.rank <= verdict.status.rank or named:
-        status = max(lead.status, verdict.status, key=lambda one: one.rank)
-        return replace(verdict, status=status, health=health, findings=findings)
+        if lead.status.rank > verdict.status.rank:
+            verdict = replace(verdict, status=lead.status, action=f"{lead.action} {verdict.action}")
+        return replace(verdict, health=health, findings=findings)
     pointed = (one.fault for one in standing.findings if one.fault and one.status.rank >= Status.ALERT.rank)
     return replace(
         verdict,
