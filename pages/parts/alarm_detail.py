@@ -26,7 +26,8 @@ def show_alarm(plant: Plant, alarm: StoredAlarm) -> None:
         st.info("The data or the limits changed, and no longer raise this alarm. It is kept for its notes.")
     with explain_errors(), st.container(horizontal=True, vertical_alignment="center"):
         if alarm.is_open:
-            _offer_steps(plant, alarm)
+            with st.container(horizontal=True, width="content"):
+                _offer_steps(plant, alarm)
         query = link_to(alarm.machine_id, alarm.point_id, alarm.recording_id)
         st.page_link(paths.MACHINE, label="See the evidence", icon=":material/troubleshoot:", query_params=query)
     left, right = st.columns(2)

@@ -60,11 +60,11 @@ def show_sisters(plant: Plant, reading: Reading) -> None:
     for sister in sisters:
         machine, point = sister.health.machine, _namesake(sister.health, reading.point.name)
         row = {"Machine": machine.name, "Point": point.point.name, "Status": LOOKS[point.status].word}
+        found = sister.indicators[point.point.name]
         for name in _COMPARED:
-            measure, value = (
-                MEASURES[name].shown_in(preferences().units),
-                getattr(sister.indicators[row["Point"]], name),
-            )
+            # Only a calibrated recording has a velocity. The levels of any other cannot be compared.
+            value = getattr(found, name) if found.velocity_mm_s or name == "shaft_hz" else None
+            measure = MEASURES[name].shown_in(preferences().units)
             row[f"{measure.title}, {measure.unit}"] = figure(value and value * measure.factor)
         rows.append(row)
         if point.state and machine.id != reading.machine.id:

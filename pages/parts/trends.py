@@ -44,7 +44,7 @@ def show_trends(plant: Plant, history: pd.DataFrame, reading: Reading) -> None:
                 _show_trend(history, column, reading, trends)
             else:
                 st.caption("No reading of this point could be measured.")
-    _say_outlook(trends, column)
+    _say_outlook(trends, column, Status(history["status"].iloc[-1]))
 
 
 def show_alarm_trend(plant: Plant, alarm: StoredAlarm) -> None:
@@ -56,7 +56,7 @@ def show_alarm_trend(plant: Plant, alarm: StoredAlarm) -> None:
             figure = _figure(history, column, plant.recordings.get(alarm.recording_id), trends)
             show_chart(figure, key="alarm-trend", alt=f"{MEASURES[column].title} over time")
         if alarm.is_open:
-            _say_outlook(trends, column)
+            _say_outlook(trends, column, alarm.level)
 
 
 def _measured(history: pd.DataFrame) -> dict[str, str]:
@@ -65,9 +65,11 @@ def _measured(history: pd.DataFrame) -> dict[str, str]:
 
 def _telling(measured: Collection[str], fault: Fault, trends: Mapping[str, Trend]) -> str | None:
     """The indicator that shows this fault best, or else the one that is heading for a limit."""
-    impacts = [f"{fault}_level", "envelope_rms"] if fault in BEARING_FAULTS or fault is Fault.GEAR else []
+    best = [] if fault in (Fault.HEALTHY, Fault.UNKNOWN) else ["velocity_mm_s", "band_velocity"]
+    if fault in BEARING_FAULTS or fault is Fault.GEAR:
+        best = [f"{fault}_level", "envelope_rms"]
     rising = [name for name, trend in trends.items() if trend.forecast]
-    return next((name for name in (*impacts, *rising, *measured) if name in measured), None)
+    return next((name for name in (*best, *rising, *measured) if name in measured), None)
 
 
 def _figure(history: pd.DataFrame, column: str, reading: Reading, trends: Mapping[str, Trend]) -> go.Figure:
@@ -92,8 +94,8 @@ def _show_trend(history: pd.DataFrame, column: str, reading: Reading, trends: Ma
     show_chart(figure, key=key, alt=f"{MEASURES[column].title} over time", on_click=partial(_follow_click, key))
 
 
-def _say_outlook(trends: Mapping[str, Trend], shown: str | None) -> None:
-    """The forecast of the indicator that is drawn, and that of the worst limit if it is another's."""
+def _say_outlook(trends: Mapping[str, Trend], shown: str | None, present: Status) -> None:
+    """The forecast of the indicator that is drawn, and the most pressing of those that would worsen the status."""
     if any(trend.phase is Phase.LEARNING for trend in trends.values()):
         st.info(
             f"**Learning** what is normal at this condition. After {LEAST_READINGS} readings, a rise can raise an "
@@ -102,7 +104,8 @@ def _say_outlook(trends: Mapping[str, Trend], shown: str | None) -> None:
         )
     outlooks = {name: trend.forecast for name, trend in trends.items() if trend.forecast}
     pressing = sorted(outlooks, key=lambda name: (-outlooks[name].status.rank, name != shown, outlooks[name].earliest))
-    for name in (name for name in pressing if name in (pressing[0], shown)):
+    worse = next((name for name in pressing if outlooks[name].status.rank > present.rank), None)
+    for name in (name for name in pressing if name in (worse, shown)):
         one = outlooks[name]
         earliest, latest = forecast_range(one, preferences())
         st.info(
