@@ -116,8 +116,10 @@ def headline(few_seeds: Sequence[int]) -> None:
     print_scores("Seven classes at 0 hp, 40 windows of 256 points each", results)
     print(f"\nLSVAE's confusion: {np.sum([one.confusion for one in results['LSVAE']], axis=0).tolist()}")
     print(f"Classes: {'; '.join(map(str, classifier.classes))}")
-    summed = replace(PAPER, summed_error=True)
-    ablations["Squared error summed over the bins"] = [fitted_score(*prepared(seed, summed)) for seed in few_seeds]
+    summed = replace(PAPER, per_bin=False)
+    ablations["Divergence and error not divided by the bins"] = [
+        fitted_score(*prepared(seed, summed)) for seed in few_seeds
+    ]
     print_scores("Ablations", ablations)
 
 

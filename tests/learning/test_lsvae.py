@@ -73,16 +73,16 @@ def test_the_decoder_equals_upsampling_and_transposed_convolutions_in_values_and
     torch.testing.assert_close(*gradients)
 
 
-@pytest.mark.parametrize(("summed", "error"), [(False, 9), (True, 9 * 64)])
+@pytest.mark.parametrize(("per_bin", "divisor"), [(False, 1), (True, 64)])
 @pytest.mark.parametrize(("y", "entropy"), [([0, -1, 1], math.log(2)), ([-1, -1, -1], 0)])
-def test_the_loss_weighs_its_terms_2_1_2_and_unlabelled_windows_add_no_cross_entropy(summed, error, y, entropy):
-    classifier = new(summed_error=summed)
+def test_the_loss_weighs_its_terms_2_1_2_and_unlabelled_windows_add_no_cross_entropy(per_bin, divisor, y, entropy):
+    classifier = new(per_bin=per_bin)
     classifier.network_, decoder = classifier.build(), classifier.build_decoder()
     for values in (*classifier.network_.parameters(), *decoder.parameters()):
         values.data.zero_()
     classifier.network_.features.dense.bias.data[:10] = 1  # ten unit normals about 1, each half a nat from the prior
     loss = classifier.loss(decoder, torch.full((3, 1, 8, 8), 3.0), torch.tensor(y), torch.ones(3))
-    assert loss.item() == pytest.approx(2 * entropy + 1 * 5 + 2 * error)
+    assert loss.item() == pytest.approx(2 * entropy + (1 * 5 + 2 * 9 * 64) / divisor)
 
 
 @few
@@ -116,6 +116,16 @@ def test_unlabelled_windows_shape_the_encoder():
     other = replace(data, x=np.concatenate((data.x[:8], data.x[8:].swapaxes(2, 3))))
     first, second = (new().fit(one, SILENT).embed(data.x) for one in (data, other))
     assert np.abs(first - second).max() > 1e-5
+
+
+def test_unlabelled_windows_do_not_collapse_onto_the_prior():
+    truth = np.arange(64) % 2
+    data = noise(np.where(np.arange(64) < 4, truth, -1))
+    data.x[truth == 1, :, :4] += 0.4
+    classifier = new(width=4, steps=200, learning_rate=5e-3, feedbacks=0).fit(data, SILENT)
+    latent = classifier.embed(data.x[4:])
+    assert np.linalg.norm(latent[::2].mean(axis=0) - latent[1::2].mean(axis=0)) > 1
+    assert (classifier.predict_proba(data.x).argmax(axis=1) == truth).mean() > 0.9
 
 
 @few

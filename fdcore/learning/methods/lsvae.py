@@ -52,7 +52,7 @@ class LsvaeSettings(NetworkSettings):
     batch: int = 32
     learning_rate: float = 1e-3
     feedbacks: int = 9  # times that the trees reweight the labels, evenly spread over the epochs
-    summed_error: bool = False  # over the bins; the paper calls it both a squared distance and a mean
+    per_bin: bool = True  # the paper calls the reconstruction error both a mean and a squared distance
     random_splits: bool = True
     inner_folds: int = 3
     random_trials: int = 8
@@ -194,11 +194,14 @@ class LsvaeClassifier(HeadClassifier, NetworkClassifier):
         mean, log_variance = encoder.posterior(x)
         z = sampled(mean, log_variance)
         errors = cross_entropy(self.network_.head(z), y, ignore_index=UNLABELLED, reduction="none")
-        squared_error = mse_loss(decoder(z), x) * (x[0].numel() if settings.summed_error else 1)
+        squared_error = mse_loss(decoder(z), x) * x[0].numel()
+        # Both are divided or neither. Against a mean error the whole divergence would draw every unlabelled window to
+        # the origin, and new windows with them.
+        divisor = x[0].numel() if settings.per_bin else 1
         return (
             settings.label_weight * (weights @ errors) / (y != UNLABELLED).sum().clamp_min(1)
-            + settings.kl_weight * kl_divergence(mean, log_variance).mean()
-            + settings.reconstruction_weight * squared_error
+            + settings.kl_weight * kl_divergence(mean, log_variance).mean() / divisor
+            + settings.reconstruction_weight * squared_error / divisor
         )
 
     def fit_head(self, features: Windows) -> None:
