@@ -77,7 +77,7 @@ def test_a_manifest_gives_each_file_its_place_and_time(open_page, plant):
     assert at.dataframe[0].value.loc[0, "Rate"] == "12,000 Hz (manifest)"
     press(at, "Diagnose")
     assert "Refused" in text(at)
-    assert [(one.machine.name, one.fault, one.last_reading) for one in plant.overview().machines] == [
+    assert [(one.machine.name, one.points[0].state.fault, one.last_reading) for one in plant.overview().machines] == [
         ("Pump", "outer_race", datetime(2026, 3, 4, 10)),
         ("Fan", "healthy", datetime(2026, 3, 5, 11)),
     ]
