@@ -17,6 +17,8 @@ COMMANDS = {
     "demo": ("fdcore.cli.demo", "add or remove the simulated demo plant"),
     "diagnose": ("fdcore.cli.diagnose", "judge recordings, and store nothing"),
     "import": ("fdcore.cli.importing", "store recordings with their verdicts"),
+    "imports": ("fdcore.cli.imports", "list past imports and saved profiles, or undo an import"),
+    "watch": ("fdcore.cli.watch", "import what a logger drops into a folder"),
     "train": ("fdcore.cli.train", "train a model on the stored, labelled recordings"),
     "compare": ("fdcore.cli.compare", "train several methods on the same split, and rank them"),
     "adapt": ("fdcore.cli.adapt", "carry a model to a new operating condition"),

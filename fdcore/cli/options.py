@@ -1,4 +1,4 @@
-"""The options that describe recordings, shared by `diagnose` and `import`."""
+"""The options that describe recordings, shared by `diagnose`, `import` and `watch`."""
 
 import argparse
 import glob
@@ -13,15 +13,19 @@ from fdcore.diagnosis.iso import ISO_CLASSES, parse_iso_class
 from fdcore.diagnosis.setup import Direction, Sensor
 from fdcore.errors import BadSetting, FdError
 from fdcore.readers import Settings, parse_time
+from fdcore.readers.patterns import FIELDS, Pattern
 from fdcore.signals.units import parse_unit
 
 
 def add_inputs(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="recordings, or folders of them")
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="recordings, or folders or zips of them")
     parser.add_argument(
         "--manifest", metavar="CSV", help="a table of files and their settings; options fill its blanks"
     )
+    add_signal(parser)
 
+
+def add_signal(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the signal (rate and unit must come from the file or from you)").add_argument
     add("--rate", dest="rate_hz", type=float, metavar="HZ", help="samples per second")
     add("--unit", type=_explained(parse_unit), metavar="U", help="g, m/s2, mm/s, in/s, um, mil, uncalibrated, ...")
@@ -54,6 +58,14 @@ def add_filing(parser: argparse.ArgumentParser) -> None:
     add("--condition", metavar="TEXT", help="operating condition, such as 'full load'")
     add("--label", metavar="TEXT", help="what an inspection found")
     add("--severity", metavar="TEXT", help="how bad the inspection found it")
+
+
+def add_naming(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("many files").add_argument
+    about = f"what the names say, such as '{{machine}}/{{point}}_{{time}}'; the fields are {', '.join(FIELDS)}"
+    add("--pattern", type=_explained(Pattern), metavar="P", help=about)
+    add("--profile", metavar="NAME", help="use a saved pattern and settings; options count over them")
+    add("--save-profile", metavar="NAME", help="save the pattern and settings under this name")
 
 
 def settings_from(args: argparse.Namespace) -> Settings:

@@ -7,17 +7,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from fdcore.plant.batch import Outcome as Outcome
-    from fdcore.plant.batch import Result as Result
     from fdcore.plant.comparisons import Comparison as Comparison
     from fdcore.plant.files import Diagnosis as Diagnosis
     from fdcore.plant.files import diagnose_file as diagnose_file
     from fdcore.plant.home import find_home as find_home
+    from fdcore.plant.import_log import Undoing as Undoing
     from fdcore.plant.jobs.requests import AdaptRequest as AdaptRequest
     from fdcore.plant.jobs.requests import RescoreRequest as RescoreRequest
     from fdcore.plant.jobs.requests import TrainRequest as TrainRequest
     from fdcore.plant.labelling import LabelEdit as LabelEdit
     from fdcore.plant.labelling import LabelPage as LabelPage
+    from fdcore.plant.machine_lists import ListChange as ListChange
+    from fdcore.plant.machine_lists import ListPlan as ListPlan
     from fdcore.plant.modelling.transfer import ConditionSummary as ConditionSummary
     from fdcore.plant.modelling.transfer import SampleReview as SampleReview
     from fdcore.plant.modelling.wording import answer_words as answer_words
@@ -30,18 +31,24 @@ if TYPE_CHECKING:
     from fdcore.plant.monitoring.spectra import Waterfall as Waterfall
     from fdcore.plant.monitoring.trends import Outlook as Outlook
     from fdcore.plant.monitoring.trends import Trend as Trend
+    from fdcore.plant.outcomes import Outcome as Outcome
+    from fdcore.plant.outcomes import Result as Result
     from fdcore.plant.overview import MachineHealth as MachineHealth
     from fdcore.plant.overview import Overview as Overview
     from fdcore.plant.overview import Sister as Sister
     from fdcore.plant.plant import Plant as Plant
     from fdcore.plant.point_health import PointHealth as PointHealth
+    from fdcore.plant.profiles import Profile as Profile
     from fdcore.plant.readings import Reading as Reading
     from fdcore.plant.sources import Upload as Upload
     from fdcore.readers import Settings as Settings
+    from fdcore.readers.patterns import NameMatch as NameMatch
+    from fdcore.readers.patterns import Pattern as Pattern
     from fdcore.store.alarm_records import AlarmNote as AlarmNote
     from fdcore.store.alarm_records import Step as Step
     from fdcore.store.alarm_records import StoredAlarm as StoredAlarm
     from fdcore.store.clock import to_plant_time as to_plant_time
+    from fdcore.store.import_log import LoggedImport as LoggedImport
     from fdcore.store.models import StoredModel as StoredModel
     from fdcore.store.records import NOT_SET as NOT_SET
     from fdcore.store.records import Activation as Activation
@@ -63,9 +70,14 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that judging a file never waits for DuckDB and pandas.
 _MODULES = {
-    "fdcore.plant.batch": ("Outcome", "Result"),
+    "fdcore.plant.outcomes": ("Outcome", "Result"),
     "fdcore.plant.files": ("Diagnosis", "diagnose_file"),
     "fdcore.plant.comparisons": ("Comparison",),
+    "fdcore.plant.import_log": ("Undoing",),
+    "fdcore.store.import_log": ("LoggedImport",),
+    "fdcore.plant.profiles": ("Profile",),
+    "fdcore.plant.machine_lists": ("ListChange", "ListPlan"),
+    "fdcore.readers.patterns": ("NameMatch", "Pattern"),
     "fdcore.plant.home": ("find_home",),
     "fdcore.plant.overview": ("MachineHealth", "Overview", "Sister"),
     "fdcore.plant.plant": ("Plant",),

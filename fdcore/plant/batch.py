@@ -1,54 +1,32 @@
 """Storing one batch of an import. The slow work happens between its two transactions, never inside one."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from enum import StrEnum
 
 from fdcore.diagnosis import assess
+from fdcore.diagnosis import verdict as rules
 from fdcore.diagnosis.verdict import Verdict
 from fdcore.errors import FdError, NotFound
 from fdcore.plant.drafts import Draft
 from fdcore.plant.facts import setup_for
+from fdcore.plant.import_run import Run
 from fdcore.plant.labels import label_fields
 from fdcore.plant.monitoring.histories import catch_up
-from fdcore.plant.placement import Placer, unapplied
+from fdcore.plant.outcomes import Outcome, Result, refused
+from fdcore.plant.placement import place, remarks, unapplied
+from fdcore.plant.preparing import Prepared
 from fdcore.plant.readings import Reading, load_readings
 from fdcore.plant.sources import Refusal, contained
 from fdcore.plant.verdicts import Verdicts
-from fdcore.store import assets, recordings
-from fdcore.store.records import Judgement, Machine, ModelAnswer, Point, Remembered
+from fdcore.store import answers, assets, import_log, recordings, states
+from fdcore.store.records import Judgement, Machine, Point, Remembered
 from fdcore.store.store import Store
 from fdcore.store.transaction import Transaction
 
 # Replaying whole histories after every batch of a shuffled import would take quadratic time.
 _REPLAYED_PER_CHANNEL, _REPLAYED_ANYWAY = 6, 500
 DEFERRED = "Files came out of time order, so history is compared when the import ends. This verdict is without it."
-
-
-class Result(StrEnum):
-    IMPORTED = "imported"
-    DUPLICATE = "duplicate"
-    REFUSED = "refused"
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What became of one channel. A refusal has only a `reason`; a duplicate points to the stored recording.
-
-    Show the `notes`: they say what was not known, and what was stated but not applied.
-    """
-
-    result: Result
-    file: str
-    channel: str | None
-    reason: str | None = None
-    machine: Machine | None = None
-    point: Point | None = None
-    recording_id: int | None = None
-    verdict: Verdict | None = None
-    notes: tuple[str, ...] = ()
-    answer: ModelAnswer | None = None
 
 
 @dataclass
@@ -68,21 +46,13 @@ class _Entry:
         return self.point.id, self.draft.recording.fingerprint
 
 
-def store_batch(
-    store: Store, items: Sequence[Draft | Refusal], step: Callable[[int], None], *, last: bool = True
-) -> list[Outcome]:
-    """One outcome per item, in order. `step` is told each item's position as its turn comes.
-
-    Unless the batch is the `last`, a long replay of history is left to the caller.
-    """
+def store_batch(store: Store, run: Run, files: Sequence[Prepared], *, last: bool) -> list[Outcome]:
+    """One outcome per item, in order. Unless the batch is the `last`, a long replay is left to the caller."""
+    items = [item for file in files for item in file.items]
     with store.write() as tx:
-        entries = _place(tx, [item for item in items if isinstance(item, Draft)])
+        entries = _place(tx, run, [item for item in items if isinstance(item, Draft)])
         seen = set(recordings.find(tx, {entry.key for entry in entries}))
-    for item in items:
-        if isinstance(item, Refusal):
-            step(item.position)
     for entry in entries:
-        step(entry.draft.source.position)
         if entry.key not in seen:
             _judge(entry)
             if entry.verdict:
@@ -91,54 +61,68 @@ def store_batch(
     judged = [entry for entry in entries if entry.verdict]
     for entry, name in zip(judged, store.waveforms.save([entry.draft.signal.values for entry in judged]), strict=True):
         entry.waveform = name
+    point_ids = {entry.point.id for entry in entries}
     with store.write() as tx:
-        ids, added = _add(tx, entries)
+        ids, added = _add(tx, entries, run.id(tx))
         _label_duplicates(tx, [entry for entry in entries if entry.key in ids and not _is_new(entry, added)], ids)
+        each = iter(entries)
+        stored_as = [
+            [ids.get(next(each).key) if isinstance(item, Draft) else None for item in file.items] for file in files
+        ]
+        run.record(tx, files, stored_as, imported=len(added), last=last)
+        unsettled = states.outdated_points(tx, rules.RULES_VERSION) or answers.missing(tx, ids.values())
     # Another process may have stored the same samples meanwhile, or edited the facts.
     store.waveforms.remove(entry.waveform for entry in judged if entry.key not in added)
-    point_ids = {entry.point.id for entry in entries}
-    Verdicts(store).refresh(point_ids, with_history=False)
-    Verdicts(store).answers.fill(ids.values())
+    if unsettled:
+        Verdicts(store).refresh(point_ids, with_history=False)
+        Verdicts(store).answers.fill(ids.values())
     affordable = None if last else _REPLAYED_PER_CHANNEL * len(entries) + _REPLAYED_ANYWAY
-    if not catch_up(store, point_ids, most_readings=affordable) and not last:
+    if not catch_up(store, None if last else point_ids, most_readings=affordable) and not last:
         for entry in judged:
             entry.notes += [DEFERRED] if entry.draft.recording.taken_at else []
 
     with store.read() as tx:
         stored = {one.recording.id: one for one in load_readings(tx, recordings.get(tx, ids.values()))}
     outcomes = (_outcome(entry, ids.get(entry.key), _is_new(entry, added), stored) for entry in entries)
-    return [_refused(item) if isinstance(item, Refusal) else next(outcomes) for item in items]
+    return [refused(item) if isinstance(item, Refusal) else next(outcomes) for item in items]
 
 
-def _place(tx: Transaction, drafts: Sequence[Draft]) -> list[_Entry]:
-    placer = Placer(tx)
-    notes = [placer.place(draft) for draft in drafts]
-    places = placer.places()
-    return [_Entry(one, *places[one.machine, one.point], said) for one, said in zip(drafts, notes, strict=True)]
+def _place(tx: Transaction, run: Run, drafts: Sequence[Draft]) -> list[_Entry]:
+    places, made = place(tx, drafts)
+    if made and (import_id := run.id(tx)):
+        import_log.own(tx, import_id, made)
+    found = ((one, places[one.machine][0], places[one.machine][1][one.point]) for one in drafts)
+    return [_Entry(*placed, remarks(*placed)) for placed in found]
 
 
 def _judge(entry: _Entry) -> None:
     draft = entry.draft
     try:
         with contained():
-            entry.verdict = assess.diagnose(draft.signal, setup_for(entry.machine, entry.point, draft.recording.rpm))
+            setup = setup_for(entry.machine, entry.point, draft.recording.rpm)
+            foreseen = draft.judged[1] if draft.judged and draft.judged[0] == setup else None
+            entry.verdict = foreseen or assess.diagnose(draft.signal, setup)
     except FdError as error:
         entry.refusal = draft.source.refused(error)
 
 
-def _add(tx: Transaction, entries: Sequence[_Entry]) -> tuple[dict[recordings.Key, int], set[recordings.Key]]:
+def _add(
+    tx: Transaction, entries: Sequence[_Entry], import_id: int | None
+) -> tuple[dict[recordings.Key, int], set[recordings.Key]]:
     """Returns the id of every key that is now stored, and the keys that this call added."""
     ids = recordings.find(tx, {entry.key for entry in entries})
     points = assets.points_by_id(tx, {entry.point.id for entry in entries})
     new = {}
     for entry in entries:
         if entry.verdict and entry.key not in ids and entry.point.id in points:
-            recording = replace(entry.draft.recording, point_id=entry.point.id, waveform=entry.waveform)
+            recording = replace(
+                entry.draft.recording, point_id=entry.point.id, waveform=entry.waveform, import_id=import_id
+            )
             new[entry.key] = recording, Judgement(0, entry.point.revision, entry.verdict)
     ids.update(zip(new, recordings.add(tx, list(new.values())), strict=True))
     for point_id, last in {recording.point_id: recording for recording, _ in new.values()}.items():
         remembered = Remembered(**{field.name: getattr(last, field.name) for field in fields(Remembered)})
-        assets.update_point(tx, points[point_id], {"remembered": remembered})
+        assets.update_point(tx, points[point_id], {"remembered": remembered}, by_import=True)
     return ids, set(new)
 
 
@@ -163,7 +147,7 @@ def _outcome(entry: _Entry, recording_id: int | None, is_new: bool, stored: dict
     draft = entry.draft
     if entry.refusal or recording_id is None or not (is_new or recording_id in stored):
         gone = NotFound("Its point or its stored copy was deleted during the import. Import it again.")
-        return _refused(entry.refusal or draft.source.refused(gone))
+        return refused(entry.refusal or draft.source.refused(gone))
     notes = draft.notes if is_new else unapplied(stored[recording_id].recording, draft.recording)
     reading = stored.get(recording_id)
     return Outcome(
@@ -177,7 +161,3 @@ def _outcome(entry: _Entry, recording_id: int | None, is_new: bool, stored: dict
         answer=reading.answer if reading else None,
         notes=(*notes, *entry.notes),
     )
-
-
-def _refused(refusal: Refusal) -> Outcome:
-    return Outcome(Result.REFUSED, refusal.file, refusal.channel, refusal.reason)

@@ -4,12 +4,12 @@ from datetime import datetime
 
 from fdcore.errors import FdError
 from fdcore.plant import sources
-from fdcore.plant.batch import Result
 from fdcore.plant.demo_machines import INTERVAL, MACHINES, DemoMachine, history, time_of
 from fdcore.plant.imports import Imports
 from fdcore.plant.monitoring.alarms import Alarms
 from fdcore.plant.monitoring.histories import catch_up
 from fdcore.plant.monitoring.upkeep import Repairs
+from fdcore.plant.outcomes import Result
 from fdcore.plant.progress import Progress, no_progress
 from fdcore.store import assets, recordings, settings
 from fdcore.store.clock import now
@@ -38,7 +38,7 @@ class Demo:
                 continue
             # A machine's history fits one batch, so an interrupted demo has each machine whole or not at all.
             found = sources.from_uploads(list(history(demo, stored_as=machine.name, until=until)))
-            for outcome in Imports(self._store).stream(found, simulated=True):
+            for outcome in Imports(self._store).stream(found, kind="simulated"):
                 if outcome.result is Result.REFUSED:
                     raise FdError(f"The demo plant could not be built: {outcome.reason}")
                 added += outcome.result is Result.IMPORTED

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import PurePath
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 
 from fdcore.diagnosis.bearings import Bearing
 from fdcore.diagnosis.setup import Setup
+from fdcore.diagnosis.verdict import Verdict
 from fdcore.plant.facts import (
     MACHINE_FACTS,
     POINT_FACTS,
@@ -21,15 +22,18 @@ from fdcore.plant.facts import (
 )
 from fdcore.plant.labels import label_fields
 from fdcore.plant.sources import Source
-from fdcore.readers import resolve
+from fdcore.readers import Settings, resolve
 from fdcore.signals.signal import Signal
 from fdcore.store.clock import to_instant
-from fdcore.store.records import Recording
+from fdcore.store.records import Machine, Places, Point, Recording
 
 
 @dataclass(frozen=True)
 class Draft:
-    """`recording` has no id, point or waveform file yet. `notes` tell the user what the import had to leave open."""
+    """`recording` has no id, point or waveform file yet. `notes` tell the user what the import had to leave open.
+
+    `judged` is a verdict made ahead of the store, which holds if the stored facts amount to the same setup.
+    """
 
     source: Source
     signal: Signal
@@ -39,6 +43,7 @@ class Draft:
     point: str
     point_facts: dict[str, Any]
     notes: tuple[str, ...]
+    judged: tuple[Setup, Verdict] | None = None
 
 
 def draft(source: Source, own_bearings: Iterable[Bearing], *, imported_at: datetime, simulated: bool) -> Draft:
@@ -67,7 +72,7 @@ def draft(source: Source, own_bearings: Iterable[Bearing], *, imported_at: datet
         channel=clean_text(source.channel.name) or "",
         condition=clean_text(settings.condition),
         gaps=tuple(map(int, signal.gaps)),
-        notes=tuple(source.channel.notes),
+        notes=tuple(source.channel_notes),
         simulated=simulated,
         **label_fields(settings.label, settings.severity, "demo" if simulated else None),
     )
@@ -75,12 +80,33 @@ def draft(source: Source, own_bearings: Iterable[Bearing], *, imported_at: datet
         source,
         signal,
         recording,
-        clean_name(settings.machine or PurePath(file).stem, "machine"),
+        clean_name(machine_name(settings, file), "machine"),
         check_machine_facts(source.stated(MACHINE_FACTS)),
         clean_name(settings.point, "point"),
         check_point_facts(source.stated(POINT_FACTS), own_bearings),
-        (*source.notes, *source.channel.notes, *notes),
+        (*source.notes, *source.channel_notes, *notes),
     )
+
+
+def machine_name(settings: Settings, file: str) -> str:
+    return clean_text(settings.machine or PurePath(clean_text(file) or "").stem) or ""
+
+
+def filled_in(stored: Places, drafts: Iterable[Draft]) -> Places:
+    """`stored` as these drafts leave it: a stated fact fills a blank, and a new machine or point has the id 0."""
+    places = {name: (machine, dict(points)) for name, (machine, points) in stored.items()}
+    for one in drafts:
+        machine, points = places.get(one.machine) or (Machine(0, one.machine), {})
+        if blanks := _blanks(machine, one.machine_facts):
+            machine = replace(machine, **blanks)
+        point = points.get(one.point) or Point(0, machine.id, one.point)
+        points[one.point] = replace(point, **blanks) if (blanks := _blanks(point, one.point_facts)) else point
+        places[one.machine] = machine, points
+    return places
+
+
+def _blanks(stored: Machine | Point, stated: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in stated.items() if getattr(stored, name) in (None, ())}
 
 
 def fingerprint(values: np.ndarray, taken_at: datetime | None, file: str) -> str:

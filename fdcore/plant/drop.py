@@ -1,14 +1,37 @@
 """Files that were handed over together, read but not yet imported."""
 
-from collections import Counter
+import os
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
 from fdcore.errors import FdError
-from fdcore.plant.sources import Refusal, Source, Upload, contained, from_uploads
-from fdcore.readers import ManifestRow, Settings, read_bytes, read_manifest_bytes
+from fdcore.plant.listing import Entry, Listing
+from fdcore.plant.sources import (
+    Ask,
+    Parcel,
+    Refusal,
+    Source,
+    Sources,
+    Upload,
+    ask,
+    decoded,
+    fetched,
+    from_uploads,
+    split,
+)
+from fdcore.readers import Channel, ManifestRow, Settings, read_manifest_bytes
+from fdcore.readers.archives import Archive, is_archive, is_clutter
+from fdcore.readers.patterns import Pattern
 from fdcore.readers.workbook import is_workbook
+
+# A drop is held in memory, so its zips together may unpack to less than one on the command line.
+MAX_DROP_BYTES = 2_000_000_000
+_SAME_NAME = (
+    "Several files have this name, and they came without their folders, so the manifest cannot be matched to them. "
+    "Drop the whole folder or a zip of it."
+)
 
 
 @dataclass(frozen=True)
@@ -31,52 +54,136 @@ class Dropped:
         return self.source.settings.over(self.in_file)
 
 
+@dataclass(frozen=True)
+class _File:
+    """A recording that was read. `path` is what a pattern is laid on, and `rows` are its rows in a manifest."""
+
+    name: str
+    path: str
+    channels: Sequence[Channel]
+    rows: Sequence[ManifestRow]
+
+
 @dataclass
 class Drop:
-    """`problems` say why a file or a manifest's row is left out; `notes` are remarks on the drop as a whole."""
+    """`refusals` say why a file or a manifest's row is left out; `notes` are remarks on the drop as a whole."""
 
     channels: list[Dropped] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
+    refusals: list[Refusal] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    _files: list[_File] = field(default_factory=list)
+    _unread: list[Refusal] = field(default_factory=list)
+
+    @property
+    def problems(self) -> list[str]:
+        """The refusals as sentences that start with the file."""
+        return [one.reason if one.reason.startswith(one.file) else f"{one.file}: {one.reason}" for one in self.refusals]
+
+    @property
+    def paths(self) -> list[str]:
+        """Of the recordings that were read, for `Pattern.preview`. A zip stands as a folder of its name."""
+        return [file.path for file in self._files]
+
+    def named_by(self, pattern: Pattern | None, defaults: Settings | None = None) -> "Drop":
+        """The same drop with settings from a manifest first, then the pattern, then `defaults`, such as a profile's.
+
+        Nothing is read again, so it suits a live preview. A name that does not fit moves its file to the refusals.
+        """
+        drop = replace(self, channels=[], refusals=list(self._unread))
+        for position, file in enumerate(self._files):
+            rows: Sequence[ManifestRow | None] = file.rows or [None]
+            for asked in (ask(position, file.name, file.path, row, pattern, defaults or Settings()) for row in rows):
+                for item in split(Parcel(file.path, file.channels, (replace(asked, notes=()),))):
+                    if isinstance(item, Refusal):
+                        drop.refusals.append(item)
+                        continue
+                    # The only channel of a file goes by many names, such as "channel 1" or the variable that held it.
+                    sensor = "" if len(file.channels) == 1 and not asked.settings.point else item.settings.point or ""
+                    drop.channels.append(Dropped(replace(item, settings=replace(item.settings, channel=None)), sensor))
+        return drop
+
+    def sources(self, uploads: Sequence[Upload] | None = None) -> Sources:
+        """For `Imports.run`: these uploads (default: every channel as it stands), and the refusals, for the log."""
+        if uploads is None:
+            uploads = [Upload(one.source.file, [one.source.channel], one.source.settings) for one in self.channels]
+        found = from_uploads(uploads)
+        asks = (Ask(at, one.file, Settings(), error=one.reason) for at, one in enumerate(self.refusals, len(uploads)))
+        return replace(found, parcels=[*found.parcels, *(Parcel(one.file, (), (one,)) for one in asks)])
+
+    def _refuse(self, name: str, reason: object) -> None:
+        self._unread.append(Refusal(len(self._unread), name, None, str(reason)))
 
 
 def read_drop(files: Sequence[tuple[str, bytes]]) -> Drop:
-    """`files` are names and contents. A manifest among them applies to the others, which it names without folders."""
+    """`files` are names, with their folders if a folder was dropped, and contents. Zips are opened.
+
+    A manifest among them applies to the others, which it names by their path from itself or by their name alone.
+    """
     drop = Drop()
-    names = Counter(PurePath(name).name for name, _ in files)
-    rows: dict[str, list[ManifestRow]] = {}
+    entries = _unpacked(drop, files)
+    names = Counter(PurePath(entry.path).name for entry in entries)
+    paths = {os.path.normpath(entry.path) for entry in entries}
+    by_path: dict[str, list[ManifestRow]] = defaultdict(list)
+    by_name: dict[str, list[ManifestRow]] = defaultdict(list)
     recordings = []
-    for name, data in files:
+    for parcel in fetched(Parcel(one.path, one.content, (Ask(0, one.file, Settings()),)) for one in entries):
+        name, content = parcel.asks[0].file, parcel.content
         try:
-            listed = _manifest_rows(name, data, names)
+            listed = _manifest_rows(name, content, names) if isinstance(content, bytes) else None
         except FdError as error:
-            drop.problems.append(str(error))
+            drop._refuse(name, error)
             continue
         if listed is None:
-            recordings.append((name, data))
+            recordings.append((name, parcel.path, decoded(parcel)))
             continue
         for row in listed:
-            rows.setdefault(row.path.name, []).append(row)
+            path = os.path.normpath(PurePath(parcel.path).parent / row.path)
+            (by_path[path] if path in paths else by_name[row.path.name]).append(row)
         drop.notes += _remarks(name, listed, names)
-    for position, (name, data) in enumerate(recordings):
-        its_rows = rows.get(PurePath(name).name, [])
-        if errors := [row.error for row in its_rows if row.error]:
-            drop.problems += errors
-            if not (its_rows := [row for row in its_rows if not row.error]):
-                continue
-        if its_rows and (names[PurePath(name).name] > 1 or len({row.path for row in its_rows}) > 1):
-            drop.problems.append(
-                f"{name}: Several files have this name, and a browser does not tell their folders, so the manifest "
-                "cannot be matched to them. Use `fdcore import --manifest` instead."
-            )
+    for name, path, channels in recordings:
+        rows = by_path[os.path.normpath(path)]
+        exact = bool(rows) and "/" in path
+        rows = rows if exact else rows + by_name[PurePath(path).name]
+        if isinstance(channels, FdError):
+            drop._refuse(name, channels)
+        elif rows and not exact and (names[PurePath(path).name] > 1 or len({row.path for row in rows}) > 1):
+            drop._refuse(name, _SAME_NAME)
         else:
-            _add_file(drop, position, name, data, [row.settings for row in its_rows] or [Settings()])
-    return drop
+            drop._files.append(_File(name, path, channels, rows))
+    return drop.named_by(None)
+
+
+def _unpacked(drop: Drop, files: Sequence[tuple[str, bytes]]) -> list[Entry]:
+    listing, entries, room = Listing(), [], MAX_DROP_BYTES
+    for name, data in files:
+        # A file that was picked by itself is tried whatever its extension.
+        if ("/" in name or is_clutter(name)) and not listing.keeps(name):
+            continue
+        if not is_archive(name):
+            entries.append(Entry(name, name, data))
+            continue
+        try:
+            members = list(listing.members_of(Archive(data, name, most_bytes=room), name, name))
+        except FdError as error:
+            drop._refuse(name, error)
+            continue
+        if not members:
+            drop._refuse(name, "It holds no recordings.")
+        entries += [replace(member, path=PurePath(member.path).as_posix()) for member in members]
+        room -= sum(member.size for member in members)
+    drop.notes += listing.notes
+    return entries
 
 
 def _manifest_rows(name: str, data: bytes, names: Counter[str]) -> list[ManifestRow] | None:
     """None for a recording. An instrument's header can start with "File" too, so that alone proves nothing."""
-    if "manifest" in name.lower() and PurePath(name).suffix.lower() in (".csv", ".tsv", ".txt", ".xlsx", ".xls"):
+    if "manifest" in PurePath(name).name.lower() and PurePath(name).suffix.lower() in (
+        ".csv",
+        ".tsv",
+        ".txt",
+        ".xlsx",
+        ".xls",
+    ):
         return read_manifest_bytes(data, name)
     small_workbook = len(data) < 1_000_000 and is_workbook(data)
     if len(names) == 1 or not (small_workbook or b"file" in data[:500].replace(b"\0", b"").lower()):
@@ -94,21 +201,3 @@ def _remarks(name: str, rows: Sequence[ManifestRow], names: Counter[str]) -> lis
     if absent:
         notes.append(f"{len(absent):,} of its files were not dropped and are left out, such as {absent[0]}.")
     return notes
-
-
-def _add_file(drop: Drop, position: int, name: str, data: bytes, stated: Sequence[Settings]) -> None:
-    try:
-        with contained():
-            channels = read_bytes(data, name)
-    except FdError as error:
-        drop.problems.append(str(error) if str(error).startswith(name) else f"{name}: {error}")
-        return
-    for item in from_uploads([Upload(name, channels, settings) for settings in stated]).items:
-        if isinstance(item, Refusal):
-            drop.problems.append(f"{name}: {item.reason}")
-            continue
-        # The only channel of a file goes by many names, such as "channel 1" or the variable that it was saved from.
-        sensor = "" if len(channels) == 1 and not stated[item.position].point else item.settings.point or ""
-        drop.channels.append(
-            Dropped(replace(item, position=position, settings=replace(item.settings, channel=None)), sensor)
-        )

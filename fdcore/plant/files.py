@@ -77,7 +77,7 @@ def diagnose_paths(
     paths: Iterable[str | Path], settings: Settings, *, home: str | Path | None = None, model: str | None = None
 ) -> Iterator[Diagnosis | Refusal]:
     """One result per channel. `home` only supplies users' own bearings and the model: no workspace is created."""
-    return _diagnose(sources.from_paths(paths, settings), home, model)
+    return _diagnose(sources.from_paths(paths, settings, labels=False), home, model)
 
 
 def diagnose_manifest(
@@ -182,6 +182,6 @@ def _judge(source: Source, own_bearings: list[Bearing]) -> _Judged:
         signal.unit.name,
         source.rpm,
         assess.diagnose(signal, setup),
-        (*source.notes, *source.channel.notes),
+        (*source.notes, *source.channel_notes),
     )
     return _Judged(diagnosis, source, examples.Source.of(signal, setup, clean_text(source.settings.point) or ""))

@@ -1,72 +1,75 @@
 """Importing recordings: read, place, judge and store them, a batch at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 
 from fdcore.diagnosis.verdict import Verdict
-from fdcore.errors import FdError
 from fdcore.plant import sources
-from fdcore.plant.batch import DEFERRED, Outcome, store_batch
-from fdcore.plant.drafts import Draft, draft
+from fdcore.plant.batch import DEFERRED, store_batch
+from fdcore.plant.drafts import Draft
+from fdcore.plant.import_run import Kind, Run
+from fdcore.plant.labels import who
 from fdcore.plant.modelling.examples import read_all
-from fdcore.plant.monitoring.histories import catch_up
+from fdcore.plant.outcomes import Outcome, Result
+from fdcore.plant.preparing import Facts, Prepared, machines_of, prepare_all
 from fdcore.plant.progress import Progress, no_progress
-from fdcore.plant.sources import Refusal, Sources, Upload
+from fdcore.plant.sources import Parcel, Sources, Upload
 from fdcore.readers import Settings, read_manifest
-from fdcore.store import assets
+from fdcore.readers.patterns import Pattern
+from fdcore.store import assets, recordings
+from fdcore.store.clock import now
+from fdcore.store.import_log import SeenFile
 from fdcore.store.store import Store
 
-# A batch shares two transactions, and is all that an import holds in memory.
-BATCH_CHANNELS = 256
-BATCH_BYTES = 32 * 2**20
+# A batch shares its transactions. It ends with a file, so that a file is stored whole or not at all.
+BATCH_CHANNELS = 512
+BATCH_BYTES = 48 * 2**20
+_RESUMED = "An interrupted run of this import had stored it already."
 
 
 class Imports:
     """Machines and points are found by the names in the settings, and made if they are new.
 
-    One bad file never stops the rest. `progress` counts files, uploads or manifest rows.
+    One bad file never stops the rest. `progress` counts files, uploads or manifest rows. Every import is logged, in
+    the name of `by`. Running an interrupted one again continues its entry, and skips the files that it had stored.
     """
 
     def __init__(self, store: Store) -> None:
         self._store = store
 
     def paths(
-        self, paths: Iterable[str | Path], settings: Settings, *, progress: Progress = no_progress
+        self,
+        paths: Iterable[str | Path],
+        settings: Settings,
+        *,
+        pattern: Pattern | None = None,
+        progress: Progress = no_progress,
+        by: str | None = None,
     ) -> list[Outcome]:
-        """Files, and folders of them."""
-        return self._all(sources.from_paths(paths, settings), progress)
+        """Files, folders and zips."""
+        return self.run(sources.from_paths(paths, settings, pattern=pattern), progress=progress, by=by)
 
-    def uploads(self, uploads: Sequence[Upload], *, progress: Progress = no_progress) -> list[Outcome]:
-        return self._all(sources.from_uploads(uploads), progress)
+    def uploads(
+        self, uploads: Sequence[Upload], *, progress: Progress = no_progress, by: str | None = None
+    ) -> list[Outcome]:
+        return self.run(sources.from_uploads(uploads), progress=progress, by=by)
 
     def manifest(
-        self, path: str | Path, defaults: Settings | None = None, *, progress: Progress = no_progress
+        self,
+        path: str | Path,
+        defaults: Settings | None = None,
+        *,
+        progress: Progress = no_progress,
+        by: str | None = None,
     ) -> list[Outcome]:
         """`defaults` fill in what a row leaves out."""
         found = sources.from_manifest(read_manifest(Path(path)), defaults or Settings())
-        return self._all(found, progress)
+        return self.run(replace(found, title=str(Path(path).absolute())), progress=progress, by=by)
 
-    def stream(self, found: Sources, *, progress: Progress = no_progress, simulated: bool = False) -> Iterator[Outcome]:
-        """Import while being iterated, in constant memory. An outcome is yielded only after its batch has committed.
-
-        Its verdict is the one of that moment: an earlier reading in a later batch can still change it.
-        """
-        started: set[int] = set()
-
-        def step(position: int) -> None:
-            started.add(position)
-            progress(len(started) - 1, found.total)
-
-        for items, last in self._batches(found, simulated):
-            yield from store_batch(self._store, items, step, last=last)
-        catch_up(self._store)
-        progress(found.total, found.total)
-
-    def _all(self, found: Sources, progress: Progress) -> list[Outcome]:
+    def run(self, found: Sources, *, progress: Progress = no_progress, by: str | None = None) -> list[Outcome]:
         """With the verdicts as they stand when the whole import is in."""
-        outcomes = list(self.stream(found, progress=progress))
+        outcomes = list(self.stream(found, progress=progress, by=by))
         if len(outcomes) < 2:
             return outcomes
         ids = [one.recording_id for one in outcomes if one.recording_id]
@@ -78,26 +81,52 @@ class Imports:
             for one in outcomes
         ]
 
-    def _batches(self, found: Sources, simulated: bool) -> Iterator[tuple[list[Draft | Refusal], bool]]:
-        """Each with whether it is known to be the last."""
+    def stream(
+        self,
+        found: Sources,
+        *,
+        progress: Progress = no_progress,
+        by: str | None = None,
+        kind: Kind = "once",
+        workers: int | None = None,
+    ) -> Iterator[Outcome]:
+        """Import while being iterated, in constant memory. An outcome is yielded only after its batch has committed.
+
+        Its verdict is the one of that moment: an earlier reading in a later batch can still change it. `workers` is
+        how many processes read and judge; by default one for each core, if the import is large.
+        """
+        run = Run(found.key, found.title, who(by), kind)
         with self._store.read() as tx:
-            own_bearings = assets.bearings(tx)
-        # One time for the whole import: of several undated files, none can then pass for later than a worse one.
-        imported_at = datetime.now().astimezone()
-        batch: list[Draft | Refusal] = []
-        size = 0
-        for item in found.items:
-            if isinstance(item, Refusal):
-                batch.append(item)
-                continue
-            try:
-                with sources.contained():
-                    batch.append(draft(item, own_bearings, imported_at=imported_at, simulated=simulated))
-            except FdError as error:
-                batch.append(item.refused(error))
-            size += item.channel.values.nbytes
-            if len(batch) >= BATCH_CHANNELS or size >= BATCH_BYTES:
-                yield batch, False
-                batch, size = [], 0
-        if batch:
-            yield batch, True
+            # One time for the whole import: of several undated files, none can then pass for later than a worse one.
+            facts = Facts(assets.named(tx, machines_of(found.parcels)), assets.bearings(tx), now(), kind == "simulated")
+            seen = run.resume(tx)
+            kept = recordings.existing(tx, [one for file in seen.values() for one in file.recording_ids])
+        seen = {stamp: file for stamp, file in seen.items() if kept.issuperset(file.recording_ids)}
+        waiting = [parcel for parcel in found.parcels if not seen or parcel.stamp not in seen]
+        if seen:
+            yield from self._resumed([parcel for parcel in found.parcels if parcel.stamp in seen], seen)
+        total = found.total
+        done = total - sum(len(parcel.asks) for parcel in waiting)
+        batch: list[Prepared] = []
+        channels = size = 0
+        for parcel, file in zip(waiting, prepare_all(waiting, facts, workers), strict=True):
+            progress(done, total)
+            if channels >= BATCH_CHANNELS or size >= BATCH_BYTES:
+                yield from store_batch(self._store, run, batch, last=False)
+                batch, channels, size = [], 0, 0
+            batch.append(file)
+            done += len(parcel.asks)
+            channels += len(file.items)
+            size += sum(item.signal.values.nbytes for item in file.items if isinstance(item, Draft))
+        if found.parcels:
+            yield from store_batch(self._store, run, batch, last=True)
+        progress(total, total)
+
+    def _resumed(self, parcels: Sequence[Parcel], seen: Mapping[str, SeenFile]) -> Iterator[Outcome]:
+        files = {one: parcel.asks[0].file for parcel in parcels for one in seen[parcel.stamp].recording_ids}
+        ids = list(files)
+        for start in range(0, len(ids), BATCH_CHANNELS):
+            for one in read_all(self._store, ids[start : start + BATCH_CHANNELS]):
+                stored = one.recording
+                filed = one.machine, one.point, stored.id, one.verdict, (_RESUMED,), one.answer
+                yield Outcome(Result.DUPLICATE, files[stored.id], stored.channel, None, *filed)

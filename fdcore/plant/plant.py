@@ -8,9 +8,11 @@ from fdcore.plant.comparisons import Comparisons
 from fdcore.plant.demo import Demo
 from fdcore.plant.export import write_csv
 from fdcore.plant.home import find_home
+from fdcore.plant.import_log import ImportLog
 from fdcore.plant.imports import Imports
 from fdcore.plant.jobs.queue import Jobs
 from fdcore.plant.labelling import Labels
+from fdcore.plant.machine_lists import MachineLists
 from fdcore.plant.machines import Machines, Points
 from fdcore.plant.modelling.activations import Activations
 from fdcore.plant.modelling.models import Models
@@ -23,9 +25,13 @@ from fdcore.plant.monitoring.spectra import Spectra
 from fdcore.plant.monitoring.trends import Trends
 from fdcore.plant.monitoring.upkeep import BaselinePeriods, Repairs
 from fdcore.plant.overview import MachineHealth, Overview, Sister, machine_health, plant_overview, sisters_of
+from fdcore.plant.profiles import Profiles
 from fdcore.plant.recordings import Recordings
 from fdcore.plant.settings import Preferences
 from fdcore.plant.verdicts import Verdicts
+from fdcore.plant.watching import SETTLE_S, Watcher
+from fdcore.readers import Settings
+from fdcore.readers.patterns import Pattern
 from fdcore.store.store import Store
 
 
@@ -43,6 +49,9 @@ class Plant:
         self.points = Points(self._store)
         self.catalogue = Catalogue(self._store)
         self.imports = Imports(self._store)
+        self.import_log = ImportLog(self._store)
+        self.profiles = Profiles(self._store)
+        self.machine_lists = MachineLists(self._store)
         self.recordings = Recordings(self._store)
         self.verdicts = Verdicts(self._store)
         self.labels = Labels(self._store)
@@ -73,6 +82,12 @@ class Plant:
     def sisters(self, machine_id: int) -> list[Sister]:
         """The machine itself, then the others of its type that are in service, by name."""
         return sisters_of(self._store, machine_id)
+
+    def watch(
+        self, folder: Path, settings: Settings, pattern: Pattern | None = None, *, settle_s: float = SETTLE_S
+    ) -> Watcher:
+        """Its `poll` imports the folder's new files that are complete."""
+        return Watcher(self._store, folder, settings, pattern, settle_s=settle_s)
 
     def export(self, table: str, out: TextIO) -> None:
         """Write `machines`, `recordings`, `verdicts` or `alarms` as CSV, retired machines included."""

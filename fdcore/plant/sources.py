@@ -1,16 +1,23 @@
 """From paths, uploads and manifests to single channels with their settings, one file in memory at a time."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
-from pathlib import Path
+from functools import cached_property
+from itertools import count
+from pathlib import Path, PurePath
 from typing import Any
 
 from fdcore.diagnosis.bearings import Bearing
 from fdcore.errors import BadSetting, FdError
-from fdcore.readers import EXTENSIONS, Channel, ManifestRow, Settings, read, select_channels
+from fdcore.plant.listing import Content, Listing, entry_of
+from fdcore.readers import Channel, ManifestRow, Settings, read_bytes, select_channels, unit_doubts
+from fdcore.readers.archives import Member
+from fdcore.readers.formats import load
+from fdcore.readers.patterns import Pattern
 
 
 @dataclass(frozen=True)
@@ -40,14 +47,13 @@ class Source:
     def taken_at(self) -> datetime | None:
         return self.settings.taken_at or self.channel.taken_at
 
+    @cached_property
+    def channel_notes(self) -> tuple[str, ...]:
+        """What the reader found, and any doubt about the unit."""
+        return (*self.channel.notes, *unit_doubts(self.channel, self.settings))
+
     def stated(self, names: Iterable[str]) -> dict[str, Any]:
-        """Those of these facts that the settings give. Orders come as a `bearing`."""
-        facts = {name: getattr(self.settings, name) for name in names}
-        if "bearing" in facts and self.settings.orders:
-            if facts["bearing"]:
-                raise BadSetting("Give the bearing either by name or by its orders, not both.")
-            facts["bearing"] = Bearing(*self.settings.orders)
-        return {name: value for name, value in facts.items() if value not in (None, "", ())}
+        return stated_facts(self.settings, names)
 
     def refused(self, error: FdError) -> "Refusal":
         return Refusal(self.position, self.file, self.channel.name, str(error))
@@ -64,11 +70,59 @@ class Refusal:
 
 
 @dataclass(frozen=True)
-class Sources:
-    """`items` is lazy, and covers each of `total` positions."""
+class Ask:
+    """One use of a file: all of it, or what a manifest's row takes from it. One with an `error` is refused unread."""
 
-    total: int
-    items: Iterator[Source | Refusal]
+    position: int
+    file: str
+    settings: Settings
+    notes: tuple[str, ...] = ()
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """One file, with what is asked of it. `path`, `size` and `version` are as in `listing.Entry`."""
+
+    path: str
+    content: Content | Sequence[Channel]
+    asks: tuple[Ask, ...]
+    size: int = 0
+    version: str = ""
+
+    @property
+    def stamp(self) -> str:
+        """Stays the same while importing the file again would give the same. Empty if that cannot be told."""
+        return self.version and digest(self.path, self.version, [(one.settings, one.error) for one in self.asks])
+
+
+@dataclass(frozen=True)
+class Sources:
+    """`title` is for the import log, and `key` is the same when the same import is run again. Show the `notes`."""
+
+    parcels: Sequence[Parcel]
+    title: str
+    key: str
+    notes: tuple[str, ...] = ()
+
+    @property
+    def total(self) -> int:
+        return sum(len(parcel.asks) for parcel in self.parcels)
+
+    @property
+    def items(self) -> Iterator[Source | Refusal]:
+        """Lazy, and covers each of `total` positions."""
+        return (item for parcel in fetched(self.parcels) for item in split(parcel))
+
+
+def stated_facts(settings: Settings, names: Iterable[str]) -> dict[str, Any]:
+    """Those of these facts that the settings give. Orders come as a `bearing`."""
+    facts = {name: getattr(settings, name) for name in names}
+    if "bearing" in facts and settings.orders:
+        if facts["bearing"]:
+            raise BadSetting("Give the bearing either by name or by its orders, not both.")
+        facts["bearing"] = Bearing(*settings.orders)
+    return {name: value for name, value in facts.items() if value not in (None, "", ())}
 
 
 @contextmanager
@@ -82,75 +136,128 @@ def contained() -> Iterator[None]:
         raise FdError(f"Unexpected failure ({type(error).__name__}: {error}). Please report it.") from error
 
 
-def from_paths(paths: Iterable[str | Path], settings: Settings) -> Sources:
-    """A folder stands for the recordings in it and below it."""
-    files = [file for path in paths for file in _files(path)]
-    items = (item for position, file in enumerate(files) for item in _split(position, file, _read(file), settings))
-    return Sources(len(files), items)
+def from_paths(
+    paths: Iterable[str | Path], settings: Settings, *, pattern: Pattern | None = None, labels: bool = True
+) -> Sources:
+    """Files, folders and zips. A manifest in a folder or a zip counts first, then `pattern`, then `settings`.
+
+    No recording is opened yet, so `parcels` and `notes` are a preview. With `labels` off, manifests' are not read.
+    """
+    paths = list(paths)
+    listing = Listing(labels=labels)
+    for path in paths:
+        listing.add_path(Path(path))
+    return from_listing(listing, settings, pattern, [str(Path(path).absolute()) for path in paths])
+
+
+def from_listing(listing: Listing, settings: Settings, pattern: Pattern | None, names: Sequence[str]) -> Sources:
+    """`names` are what the user handed over."""
+    parcels, positions = [], count()
+    for entry in listing.entries:
+        rows: Sequence[ManifestRow | None] = entry.rows or [None]
+        asks = tuple(ask(next(positions), entry.file, entry.path, row, pattern, settings) for row in rows)
+        parcels.append(Parcel(entry.path, entry.content, asks, entry.size, entry.version))
+    return Sources(parcels, title_of(names), digest(names, settings, pattern), tuple(listing.notes))
 
 
 def from_uploads(uploads: Sequence[Upload]) -> Sources:
-    items = (item for at, one in enumerate(uploads) for item in _split(at, one.file, one.channels, one.settings))
-    return Sources(len(uploads), items)
+    parcels = [
+        Parcel(one.file, one.channels, (Ask(at, one.file, one.settings),), sum(c.values.nbytes for c in one.channels))
+        for at, one in enumerate(uploads)
+    ]
+    names = list(dict.fromkeys(one.file for one in uploads))
+    return Sources(parcels, title_of(names), digest([parcel.asks for parcel in parcels]))
 
 
-def from_manifest(rows: Sequence[ManifestRow], defaults: Settings) -> Sources:
+def from_manifest(rows: Sequence[ManifestRow], defaults: Settings, *, pattern: Pattern | None = None) -> Sources:
     """Each file is decoded once, so all its rows come together; `position` keeps the manifest's order."""
     by_path = defaultdict(list)
     for position, row in enumerate(rows):
-        by_path[row.path].append((position, row))
-
-    def items() -> Iterator[Source | Refusal]:
-        for path, its_rows in by_path.items():
-            channels = _read(path)
-            for position, row in its_rows:
-                if row.error:
-                    yield Refusal(position, row.file, None, row.error)
-                    continue
-                for item in _split(position, row.file, channels, row.settings.over(defaults)):
-                    yield replace(item, notes=row.notes) if isinstance(item, Source) else item
-
-    return Sources(len(rows), items())
+        by_path[row.path].append(ask(position, row.file, str(row.path.absolute()), row, pattern, defaults))
+    entries = [(entry_of(path), tuple(asks)) for path, asks in by_path.items()]
+    parcels = [Parcel(entry.path, entry.content, asks, entry.size, entry.version) for entry, asks in entries]
+    names = [parcel.path for parcel in parcels]
+    return Sources(parcels, title_of(names), digest(names, defaults, pattern))
 
 
-def _files(path: str | Path) -> list[str]:
-    if not Path(path).is_dir():
-        return [str(path)]
-    found = [
-        str(file)
-        for file in sorted(Path(path).rglob("*"))
-        if file.is_file()
-        and not any(part.startswith(".") for part in file.relative_to(path).parts)
-        and file.name.lower() not in ("manifest.csv", "manifest.xlsx", "manifest.xls")
-        and not file.name.startswith("~$")  # Excel's lock on an open workbook
-        # Loggers name files by their time, such as 2004.02.18.10.32.39, with no extension.
-        and (file.suffix.lower() in EXTENSIONS or not file.suffix.strip(".0123456789"))
-    ]
-    return found or [str(path)]
+def ask(
+    position: int, file: str, path: str, row: ManifestRow | None, pattern: Pattern | None, defaults: Settings
+) -> Ask:
+    """A name that does not fit the pattern refuses its file, unless a manifest's row gives the machine."""
+    try:
+        defaults = pattern.read(path).over(defaults) if pattern else defaults
+    except BadSetting as error:
+        if not (row and (row.settings.machine or row.error)):
+            return Ask(position, file, defaults, error=str(error))
+    if row is None:
+        return Ask(position, file, defaults)
+    return Ask(position, file, row.settings.over(defaults), row.notes, row.error)
 
 
-def _read(path: str | Path) -> Sequence[Channel] | FdError:
-    if Path(path).is_dir():
-        return BadSetting(f"The folder holds no recordings ({', '.join(EXTENSIONS)}).")
+def title_of(names: Sequence[str]) -> str:
+    return f"{names[0]} and {len(names) - 1:,} more" if len(names) > 1 else "".join(names)
+
+
+def digest(*things: object) -> str:
+    return hashlib.sha256(ascii(things).encode()).hexdigest()[:32]
+
+
+def fetched(parcels: Iterable[Parcel]) -> Iterator[Parcel]:
+    """With their bytes in hand, so that whoever decodes them needs no access to the files."""
+    archive = None
+    try:
+        for parcel in parcels:
+            content = parcel.content
+            if isinstance(content, Member) and content.archive is not archive:
+                if archive:
+                    archive.close()
+                archive = content.archive
+            if isinstance(content, Path | Member):
+                try:
+                    with contained():
+                        wanted = not all(one.error for one in parcel.asks)
+                        content = (load(content) if isinstance(content, Path) else content.read()) if wanted else ()
+                except FdError as error:
+                    # With no version, it is tried again next time.
+                    parcel, content = replace(parcel, version=""), error
+            yield replace(parcel, content=content)
+    finally:
+        if archive:
+            archive.close()
+
+
+def decoded(parcel: Parcel) -> Sequence[Channel] | FdError:
+    """The channels of a fetched parcel, or why it has none."""
+    assert not isinstance(parcel.content, Path | Member)
+    if not isinstance(parcel.content, bytes):
+        return parcel.content
     try:
         with contained():
-            return read(Path(path))
+            return read_bytes(parcel.content, PurePath(parcel.path).name)
     except FdError as error:
         return error
 
 
-def _split(
-    position: int, file: str, channels: Sequence[Channel] | FdError, settings: Settings
-) -> list[Source] | list[Refusal]:
+def split(parcel: Parcel) -> list[Source | Refusal]:
+    """A fetched parcel's channels, for each of its asks."""
+    channels = decoded(parcel)
+    return [item for one in parcel.asks for item in _split(one, channels)]
+
+
+def _split(asked: Ask, channels: Sequence[Channel] | FdError) -> list[Source] | list[Refusal]:
+    position, file, settings = asked.position, asked.file, asked.settings
+    if asked.error:
+        return [Refusal(position, file, None, asked.error)]
     try:
         if isinstance(channels, FdError):
             raise channels
         chosen = select_channels(channels, settings.channel)
     except FdError as error:
         return [Refusal(position, file, settings.channel, str(error))]
+    points = (_point_name(channel, channels, settings, len(chosen)) for channel in chosen)
     return [
-        Source(position, file, channel, replace(settings, point=_point_name(channel, channels, settings, len(chosen))))
-        for channel in chosen
+        Source(position, file, channel, replace(settings, point=point), asked.notes)
+        for channel, point in zip(chosen, points, strict=True)
     ]
 
 

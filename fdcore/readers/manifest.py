@@ -32,10 +32,10 @@ _OTHER_HEADINGS = {
     "rpm": "speedrpm shaftrpm",
     "vanes": "blades",
 }
-_COLUMNS = {fold(name): name for name in _NAMES} | {
+COLUMNS = {fold(name): name for name in _NAMES} | {
     heading: name for name, headings in _OTHER_HEADINGS.items() for heading in headings.split()
 }
-_NOT_STATED = re.compile(r"(?i)n/a|na|nan|nat|null|none|[-–—]+|\\N")
+NOT_STATED = re.compile(r"(?i)n/a|na|nan|nat|null|none|[-–—]+|\\N")
 _FREE_TEXT = ("file", "machine", "machine_type", "area", "point", "condition", *_LABELS)
 
 
@@ -63,17 +63,17 @@ def read_manifest_bytes(data: bytes, name: str, *, folder: Path = Path(), labels
     """Like `read_manifest`, for an upload. Match each row's `path.name` to the files that came with it."""
     with naming(name):
         check_bytes(len(data))
-        sheet = read_sheet(data, _COLUMNS, required="file", keep_bad_rows=True)
+        sheet = read_sheet(data, COLUMNS, required="file", keep_bad_rows=True)
         if not sheet.rows:
             raise UnreadableFile("It lists no files. Add a row for each recording under the column names.")
-        style = _Style(sheet)
+        style = Style(sheet)
         notes = sheet.notes + ((f"Columns that were ignored: {', '.join(sheet.ignored)}.",) if sheet.ignored else ())
         rows = []
         for line, cells in sheet.rows:
             stated = {
                 column: cell
                 for column, cell in cells.items()
-                if (labels or column not in _LABELS) and (column in _FREE_TEXT or not _NOT_STATED.fullmatch(cell))
+                if (labels or column not in _LABELS) and (column in _FREE_TEXT or not NOT_STATED.fullmatch(cell))
             }
             file = stated.pop("file", "")
             path = folder / file.replace("\\", "/")
@@ -84,13 +84,13 @@ def read_manifest_bytes(data: bytes, name: str, *, folder: Path = Path(), labels
                     raise UnreadableFile(
                         f"Line {line}, column file: it is empty. Name the recording, or remove the row."
                     )
-                rows.append(ManifestRow(line, file, path, _settings(line, stated, style), notes))
+                rows.append(ManifestRow(line, file, path, row_settings(line, stated, style), notes))
             except UnreadableFile as error:
                 rows.append(ManifestRow(line, file or name, path, Settings(), notes, f"{name}: {error}"))
         return rows
 
 
-def _settings(line: int, cells: dict[str, str], style: "_Style") -> Settings:
+def row_settings(line: int, cells: dict[str, str], style: "Style") -> Settings:
     if "time" in cells:
         cells["taken_at"] = f"{cells.get('taken_at', '')} {cells.pop('time')}".strip()
     values: dict[str, Any] = {}
@@ -107,7 +107,7 @@ def _settings(line: int, cells: dict[str, str], style: "_Style") -> Settings:
     return Settings(**values)
 
 
-class _Style:
+class Style:
     """Reads cells in the light of the whole sheet, where one plain date or decimal settles the doubtful ones."""
 
     def __init__(self, sheet: Sheet) -> None:
@@ -123,14 +123,14 @@ class _Style:
         self.parsers: dict[str, Callable[[str], Any]] = {
             "channel": lambda cell: re.sub(r"^(\d+)[.,]0+$", r"\1", cell),
             "taken_at": self.time,
-            "rate_hz": lambda cell: _positive(cell, hertz_in, USUAL_RATES_HZ),
+            "rate_hz": lambda cell: positive(cell, hertz_in, USUAL_RATES_HZ),
             "unit": lambda cell: parse_unit(bare_unit(cell)),
             "scale": self.scale,
-            "rpm": lambda cell: _positive(cell, lambda unit: float(is_rpm(unit)), USUAL_RPM),
-            "mains_hz": lambda cell: _positive(cell, hertz_in, (1, 999)),
+            "rpm": lambda cell: positive(cell, lambda unit: float(is_rpm(unit)), USUAL_RPM),
+            "mains_hz": lambda cell: positive(cell, hertz_in, (1, 999)),
             "vanes": _count,
             "gear_teeth": lambda cell: tuple(_count(part) for part in re.split(r"[\s,;/:]+", cell)),
-        } | dict.fromkeys(_ORDERS, lambda cell: _positive(cell, lambda unit: float(unit in "xX×"), (0, 999)))
+        } | dict.fromkeys(_ORDERS, lambda cell: positive(cell, lambda unit: float(unit in "xX×"), (0, 999)))
 
     def time(self, cell: str) -> datetime:
         return parse_time(cell, day_first=self.day_first)
@@ -143,7 +143,7 @@ class _Style:
         return scale
 
 
-def _positive(cell: str, factor_of: Callable[[str], float | None], usual: tuple[float, float]) -> float:
+def positive(cell: str, factor_of: Callable[[str], float | None], usual: tuple[float, float]) -> float:
     number, unit = split_quantity(cell) or ("", "")
     factor = factor_of(unit) if unit else 1.0
     if not number or not factor:

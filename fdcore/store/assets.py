@@ -1,13 +1,18 @@
 """Machines, points and the users' own bearings."""
 
-from collections.abc import Collection, Mapping
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 from fdcore.diagnosis.bearings import Bearing
 from fdcore.errors import NotFound
-from fdcore.store import answers, stale, states
+from fdcore.store import answers, import_log, stale, states
 from fdcore.store.codec import from_row, to_row
-from fdcore.store.records import Machine, Point
+from fdcore.store.records import Machine, Places, Point
 from fdcore.store.transaction import Transaction, id_list
+
+Asset = TypeVar("Asset", Machine, Point)
 
 # Changing one of these can change a verdict.
 _JUDGED_MACHINE_FACTS = {"iso_class", "mains_hz", "vanes", "gear_teeth"}
@@ -33,14 +38,33 @@ def machine_named(tx: Transaction, name: str) -> Machine | None:
     return next((from_row(Machine, row) for row in tx.rows("SELECT * FROM machines WHERE name = ?", name)), None)
 
 
+def named(tx: Transaction, names: Collection[str]) -> Places:
+    """Those of these machines that exist, with their points."""
+    rows = tx.rows(
+        "SELECT * FROM machines WHERE name IN (SELECT unnest(from_json(?, '[\"VARCHAR\"]')))", json.dumps(list(names))
+    )
+    found = {row["id"]: from_row(Machine, row) for row in rows}
+    places: Places = {machine.name: (machine, {}) for machine in found.values()}
+    for point in points_of(tx, found):
+        places[found[point.machine_id].name][1][point.name] = point
+    return places
+
+
 def add_machine(tx: Transaction, values: Mapping[str, object]) -> Machine:
-    (machine_id,) = tx.new_ids(1)
-    tx.insert("machines", [to_row({"id": machine_id, **values})])
-    return machine(tx, machine_id)
+    return add_all(tx, [from_row(Machine, to_row({"id": 0, **values}))])[0]
 
 
-def update_machine(tx: Transaction, old: Machine, values: Mapping[str, object]) -> Machine:
-    changes = _changes(old, values)
+def add_all(tx: Transaction, new: Sequence[Asset]) -> list[Asset]:
+    """Machines, or points. They come back with their ids."""
+    if not new:
+        return []
+    added = [replace(one, id=new_id) for one, new_id in zip(new, tx.new_ids(len(new)), strict=True)]
+    tx.insert("machines" if isinstance(new[0], Machine) else "points", [to_row(vars(one)) for one in added])
+    return added
+
+
+def update_machine(tx: Transaction, old: Machine, values: Mapping[str, object], *, by_import: bool = False) -> Machine:
+    changes = _changes(tx, old, values, by_import)
     if not changes:
         return old
     tx.update("machines", [old.id], to_row(changes))
@@ -79,13 +103,11 @@ def point_named(tx: Transaction, machine_id: int, name: str) -> Point | None:
 
 
 def add_point(tx: Transaction, machine_id: int, values: Mapping[str, object]) -> Point:
-    (point_id,) = tx.new_ids(1)
-    tx.insert("points", [to_row({"id": point_id, "machine_id": machine_id, **values})])
-    return point(tx, point_id)
+    return add_all(tx, [from_row(Point, to_row({"id": 0, "machine_id": machine_id, **values}))])[0]
 
 
-def update_point(tx: Transaction, old: Point, values: Mapping[str, object]) -> Point:
-    changes = _changes(old, values)
+def update_point(tx: Transaction, old: Point, values: Mapping[str, object], *, by_import: bool = False) -> Point:
+    changes = _changes(tx, old, values, by_import)
     if not changes:
         return old
     tx.update("points", [old.id], to_row(changes))
@@ -110,12 +132,25 @@ def drop_demo_machines(tx: Transaction) -> None:
     left = tx.column("SELECT id FROM machines WHERE demo_key IS NOT NULL")
     tx.run(f"DELETE FROM upkeep WHERE logged_by = 'demo' AND machine_id IN {id_list(left)}")
     stale.mark_machines(tx, left)
+    tx.run("UPDATE machines SET demo_key = NULL WHERE demo_key IS NOT NULL")
+    _sweep(tx)
+
+
+def remove(tx: Transaction, ids: Collection[int]) -> None:
+    """Machines and points, which must have no recordings."""
+    for table in ("points", "machines"):
+        tx.run(f"DELETE FROM {table} WHERE id IN {id_list(ids)}")
+    import_log.disown(tx, ids)
+    _sweep(tx)
+
+
+def _sweep(tx: Transaction) -> None:
+    """Delete what belonged to machines and points that are gone."""
     for table in ("upkeep", "checkpoints", "stale_histories"):
         tx.run(f"DELETE FROM {table} WHERE machine_id NOT IN (SELECT id FROM machines)")
     for table in ("alarms", "status_log"):
         tx.run(f"DELETE FROM {table} WHERE point_id NOT IN (SELECT id FROM points)")
     tx.run("DELETE FROM alarm_notes WHERE alarm_id NOT IN (SELECT id FROM alarms)")
-    tx.run("UPDATE machines SET demo_key = NULL WHERE demo_key IS NOT NULL")
 
 
 def bearings(tx: Transaction) -> list[Bearing]:
@@ -130,8 +165,11 @@ def remove_bearing(tx: Transaction, name: str) -> None:
     tx.run("DELETE FROM bearings WHERE name = ?", name)
 
 
-def _changes(old: Machine | Point, values: Mapping[str, object]) -> dict[str, object]:
-    return {name: value for name, value in values.items() if getattr(old, name) != value}
+def _changes(tx: Transaction, old: Machine | Point, values: Mapping[str, object], by_import: bool) -> dict[str, object]:
+    changes = {name: value for name, value in values.items() if getattr(old, name) != value}
+    if changes and not by_import:
+        import_log.disown(tx, [old.id])
+    return changes
 
 
 def _outdate(tx: Transaction, point_ids: Collection[int]) -> None:

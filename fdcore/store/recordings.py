@@ -33,6 +33,10 @@ def require(tx: Transaction, ids: Collection[int]) -> list[Recording]:
     return found
 
 
+def existing(tx: Transaction, ids: Collection[int]) -> set[int]:
+    return set(tx.column(f"SELECT id FROM recordings WHERE id IN {id_list(ids)}")) if ids else set()
+
+
 def points_of(tx: Transaction, ids: Collection[int]) -> list[int]:
     return tx.column(f"SELECT DISTINCT point_id FROM recordings WHERE id IN {id_list(ids)}")
 

@@ -87,6 +87,9 @@ class Point:
         return self.override.limits if self.override else AlarmLimits()
 
 
+Places = dict[str, tuple[Machine, dict[str, Point]]]  # machines by name, each with its points by name
+
+
 @dataclass(frozen=True)
 class Recording:
     """Everything about a recording but its samples. `taken_at` is as it was given, or None when it is not known.
@@ -115,6 +118,7 @@ class Recording:
     gaps: tuple[int, ...] = ()
     notes: tuple[str, ...] = ()
     simulated: bool = False
+    import_id: int | None = None
     revision: int = 0
     instant: datetime = datetime.min
 

@@ -3,6 +3,8 @@
 A released step never changes: add another. There are no foreign keys, because DuckDB's block most later ALTERs.
 """
 
+from fdcore.store.import_schema import IMPORT_TABLES
+
 _FIRST = """
 CREATE SEQUENCE ids;
 
@@ -72,6 +74,7 @@ CREATE TABLE recordings (
     gaps BIGINT[] NOT NULL,
     notes VARCHAR[] NOT NULL,
     simulated BOOLEAN NOT NULL,
+    import_id BIGINT,
     revision BIGINT NOT NULL
 );
 
@@ -285,7 +288,7 @@ CREATE TABLE status_log (
 CREATE TABLE visits (name VARCHAR PRIMARY KEY, seen_at VARCHAR NOT NULL);
 """
 
-MIGRATIONS: tuple[str, ...] = (_FIRST + _OVER_TIME,)
+MIGRATIONS: tuple[str, ...] = (_FIRST + _OVER_TIME + IMPORT_TABLES,)
 
 RAISED_COLUMNS = ("status", "fault", "health", "summary", "action")
 ANSWER_COLUMNS = ("label", "severity", "confidence", "applies", "reason", "transferable", "verified", "agrees")

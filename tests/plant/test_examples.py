@@ -26,7 +26,7 @@ def test_a_review_counts_the_chosen_recordings_and_names_what_matches_nothing(pl
 
 def test_simulated_and_real_recordings_are_never_mixed(plant):
     simulated = sources.from_uploads([recording(label, 7) for label in ("healthy", "rub")])
-    list(plant.imports.stream(simulated, simulated=True))
+    list(plant.imports.stream(simulated, kind="simulated"))
     assert "simulated" in plant.training.review(TrainRequest("a")).warnings[0]
     fill(plant, days=1)
     review = plant.training.review(TrainRequest("a"))

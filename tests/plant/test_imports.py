@@ -145,8 +145,8 @@ def test_a_manifest_decodes_each_file_once(plant, tmp_path, monkeypatch):
     write_wav(tmp_path / "b.wav", samples(2), samples(3))
     rows = [f"{file}.wav,{channel},fan,p{channel},g" for channel in (1, 2, 3) for file in "ab"]
     (tmp_path / "m.csv").write_text("\n".join(["file,channel,machine,point,unit", *rows]))
-    reads, read = [], sources.read
-    monkeypatch.setattr(sources, "read", lambda path: reads.append(path.name) or read(path))
+    reads, read = [], sources.read_bytes
+    monkeypatch.setattr(sources, "read_bytes", lambda data, name: reads.append(name) or read(data, name))
     monkeypatch.setattr(imports, "BATCH_CHANNELS", 2)
     outcomes = plant.imports.manifest(tmp_path / "m.csv")
     assert reads == ["a.wav", "b.wav"]

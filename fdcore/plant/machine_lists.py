@@ -1,0 +1,124 @@
+"""Adding and changing machines and points from a spreadsheet."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from fdcore.diagnosis.bearings import Bearing
+from fdcore.errors import BadSetting, FdError
+from fdcore.plant.facts import (
+    MACHINE_FACTS,
+    POINT_FACTS,
+    check_machine_facts,
+    check_point_facts,
+    clean_name,
+)
+from fdcore.plant.placement import same, save_places, show, word
+from fdcore.plant.progress import Progress, no_progress
+from fdcore.plant.sources import stated_facts
+from fdcore.plant.verdicts import Verdicts
+from fdcore.readers.machine_list import MachineRow, read_machine_list
+from fdcore.store import assets
+from fdcore.store.records import Machine, Places, Point
+from fdcore.store.store import Store
+from fdcore.store.transaction import Transaction
+
+_Key = tuple[str, str | None]  # a machine, and one of its points or None for itself
+
+
+@dataclass(frozen=True)
+class ListChange:
+    """A machine, or a `point` of it, that is new or changed. `facts` are in words: `area Boiler house (was Yard)`."""
+
+    machine: str
+    point: str | None
+    is_new: bool
+    facts: tuple[str, ...]
+
+
+@dataclass
+class ListPlan:
+    """`problems` say why a row is left out. `unchanged` counts the machines and points that are already as listed."""
+
+    changes: list[ListChange] = field(default_factory=list)
+    unchanged: int = 0
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+class MachineLists:
+    """A filled cell replaces the stored fact, and a blank one leaves it. Nothing is removed; a bad row stops no other.
+
+    `data` is an xlsx, xls or CSV file, and `name` its name. One that cannot be read at all raises `UnreadableFile`.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def preview(self, data: bytes, name: str) -> ListPlan:
+        """What `apply` would do."""
+        rows, notes = read_machine_list(data, name)
+        with self._store.read() as tx:
+            return _plan(tx, rows, notes)[0]
+
+    def apply(self, data: bytes, name: str, *, progress: Progress = no_progress) -> ListPlan:
+        """In one transaction. `progress` then counts the verdicts that are recomputed."""
+        rows, notes = read_machine_list(data, name)
+        with self._store.write() as tx:
+            plan, stored, wanted = _plan(tx, rows, notes)
+            save_places(tx, stored, wanted, by_import=False)
+        Verdicts(self._store).refresh(progress=progress)
+        return plan
+
+
+def _plan(tx: Transaction, rows: Sequence[MachineRow], notes: Sequence[str]) -> tuple[ListPlan, Places, Places]:
+    plan, own_bearings = ListPlan(notes=list(notes)), assets.bearings(tx)
+    listed: dict[_Key, dict[str, Any]] = {}
+    for row in rows:
+        try:
+            if not row.error:
+                listed |= _merged(listed, row, own_bearings)
+        except FdError as error:
+            plan.problems.append(f"Line {row.line}: {error}")
+        plan.problems += [row.error] if row.error else []
+    stored = assets.named(tx, {machine for machine, _ in listed})
+    wanted = {name: (machine, dict(points)) for name, (machine, points) in stored.items()}
+    for (name, point_name), facts in listed.items():
+        machine, points = wanted.get(name) or (Machine(0, name), {})
+        old = machine if point_name is None else points.get(point_name) or Point(0, machine.id, point_name)
+        changed = {fact: value for fact, value in facts.items() if not same(value, getattr(old, fact))}
+        if isinstance(old, Point):
+            points[old.name] = replace(old, **changed)
+        else:
+            wanted[name] = replace(old, **changed), points
+        if changed or not old.id:
+            words = tuple(_words(fact, value, getattr(old, fact)) for fact, value in changed.items())
+            plan.changes.append(ListChange(name, point_name, not old.id, words))
+        else:
+            plan.unchanged += 1
+    return plan, stored, wanted
+
+
+def _merged(
+    listed: dict[_Key, dict[str, Any]], row: MachineRow, own_bearings: Sequence[Bearing]
+) -> dict[_Key, dict[str, Any]]:
+    """The facts of the row's machine and point, with those of the rows above."""
+    settings, machine = row.settings, clean_name(row.settings.machine, "machine")
+    interval = {"interval_days": row.interval_days} if row.interval_days else {}
+    new: dict[_Key, dict[str, Any]] = {}
+    new[machine, None] = check_machine_facts(stated_facts(settings, MACHINE_FACTS) | interval)
+    if settings.point:
+        point = clean_name(settings.point, "point")
+        new[machine, point] = check_point_facts(stated_facts(settings, POINT_FACTS), own_bearings)
+    for key, facts in new.items():
+        for fact, above in listed.get(key, {}).items():
+            if not same(facts.setdefault(fact, above), above):
+                raise BadSetting(
+                    f"{key[1] or machine} has {word(fact)} {show(facts[fact])} here and {show(above)} above. "
+                    "Make them agree."
+                )
+    return new
+
+
+def _words(fact: str, new: object, old: object) -> str:
+    return f"{word(fact)} {show(new)}" + ("" if old in (None, ()) else f" (was {show(old)})")

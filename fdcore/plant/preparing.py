@@ -1,0 +1,108 @@
+"""The part of an import that needs no store: decoding, checking and judging files, on any number of workers.
+
+A worker is handed a file's bytes and the facts that concern it, and hands back drafts. It opens neither the files nor
+the workspace, so it can be on another computer.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from fdcore.diagnosis import assess
+from fdcore.diagnosis.bearings import Bearing
+from fdcore.errors import FdError, UnreadableFile
+from fdcore.plant import sources
+from fdcore.plant.drafts import Draft, draft, filled_in, machine_name
+from fdcore.plant.facts import setup_for
+from fdcore.plant.sources import Parcel, Refusal, Source
+from fdcore.plant.spreading import spread
+from fdcore.store.records import Places
+
+# Starting the workers takes about a second, in which one core gets through this much.
+PARALLEL_BYTES = 100 * 2**20
+PARALLEL_FILES = 600
+_TASK_BYTES, _TASK_FILES = 4 * 2**20, 16
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What the store held when the import began. If it changes meanwhile, the writer judges again."""
+
+    places: Places
+    own_bearings: Sequence[Bearing]
+    imported_at: datetime
+    simulated: bool
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """What one parcel gave."""
+
+    path: str
+    stamp: str
+    items: list[Draft | Refusal]
+
+
+def machines_of(parcels: Sequence[Parcel]) -> set[str]:
+    return {machine_name(one.settings, one.file) for parcel in parcels for one in parcel.asks}
+
+
+def prepare_all(parcels: Sequence[Parcel], facts: Facts, workers: int | None = None) -> Iterator[Prepared]:
+    """In order. By default, a large import gets a worker for each core, and a small one stays in this process."""
+    if workers is None:
+        large = len(parcels) >= PARALLEL_FILES or sum(parcel.size for parcel in parcels) >= PARALLEL_BYTES
+        workers = -1 if large else 1
+    for files in spread(_prepare, _tasks(parcels, facts), workers=workers, instead=_one_by_one):
+        yield from files
+
+
+def _tasks(parcels: Sequence[Parcel], facts: Facts) -> Iterator[tuple[tuple[list[Parcel], Facts], int]]:
+    group: list[Parcel] = []
+    for number, parcel in enumerate(sources.fetched(parcels), 1):
+        group.append(parcel)
+        size = sum(one.size for one in group)
+        if size >= _TASK_BYTES or len(group) >= _TASK_FILES or number == len(parcels):
+            places = {name: facts.places[name] for name in machines_of(group) & facts.places.keys()}
+            yield (group, replace(facts, places=places)), max(size, _TASK_BYTES)
+            group = []
+
+
+def _one_by_one(task: tuple[list[Parcel], Facts]) -> list[Prepared]:
+    """A worker died on this task. Only a file that kills one again is refused."""
+    parcels, facts = task
+    fatal = UnreadableFile(
+        "Reading it stopped the program. It may be damaged, or too large for this computer's memory."
+    )
+
+    def refuse(alone: tuple[list[Parcel], Facts]) -> list[Prepared]:
+        return _prepare(([replace(alone[0][0], content=fatal)], facts))
+
+    return [next(spread(_prepare, [(([one], facts), 0)], workers=2, instead=refuse))[0] for one in parcels]
+
+
+def _prepare(task: tuple[list[Parcel], Facts]) -> list[Prepared]:
+    parcels, facts = task
+    files = [Prepared(one.path, one.stamp, [_drafted(item, facts) for item in sources.split(one)]) for one in parcels]
+    places = filled_in(facts.places, (item for file in files for item in file.items if isinstance(item, Draft)))
+    for file in files:
+        file.items[:] = (_judged(item, places) if isinstance(item, Draft) else item for item in file.items)
+    return files
+
+
+def _drafted(item: Source | Refusal, facts: Facts) -> Draft | Refusal:
+    if isinstance(item, Refusal):
+        return item
+    try:
+        with sources.contained():
+            return draft(item, facts.own_bearings, imported_at=facts.imported_at, simulated=facts.simulated)
+    except FdError as error:
+        return item.refused(error)
+
+
+def _judged(one: Draft, places: Places) -> Draft:
+    machine, points = places[one.machine]
+    with suppress(FdError), sources.contained():  # the writer tries again, and reports the failure
+        setup = setup_for(machine, points[one.point], one.recording.rpm)
+        return replace(one, judged=(setup, assess.diagnose(one.signal, setup)))
+    return one
