@@ -38,6 +38,8 @@ def default_name(number: int) -> str:
 
 def as_samples(values: np.ndarray) -> np.ndarray:
     """Contiguous float32, or float64 where float32's 24 bits would be spent on an offset. Infinity becomes NaN."""
+    if values.dtype == np.float32 and not np.isinf(values).any():
+        return np.require(values, requirements=["C", "W"])
     low, high = _extremes(values)
     if np.isinf(low) or np.isinf(high):
         values = np.where(np.isinf(values), np.nan, values)

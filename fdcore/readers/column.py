@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
 from functools import cached_property
 from itertools import pairwise
 
@@ -32,6 +32,13 @@ class Column:
     @property
     def title(self) -> str:
         return f"Column {self.name!r}" if self.name else f"Column {self.number}"
+
+
+def column_of_moments(name: str, moments: np.ndarray, zone: tzinfo | None = None, number: int = 1) -> Column:
+    """From `datetime64` values. A clock that was never set starts in 1970 or before, and gives no date."""
+    first = moments.flat[np.argmin(np.isnat(moments))]
+    start = first.astype("datetime64[us]").item().replace(tzinfo=zone) if first > np.datetime64("1971") else None
+    return Column(name, "s", ((moments - first) / np.timedelta64(1, "s")).ravel(), number, start)
 
 
 def check_not_interleaved(tags: Sequence[object], title: str) -> None:

@@ -10,6 +10,7 @@ from fdcore.errors import UnreadableFile
 from fdcore.readers.channel import Channel
 from fdcore.readers.limits import check_bytes
 from fdcore.readers.times import time_in_name
+from fdcore.readers.workbook import is_workbook
 
 
 @dataclass(frozen=True)
@@ -22,16 +23,28 @@ class Format:
 
 
 _TEXT = Format("text", (".csv", ".tsv", ".txt", ".dat", ".asc"))
+_EXCEL = Format("excel", (".xlsx", ".xlsm", ".xls"))
+_UFF_OPENINGS = tuple(
+    b"    -1%b%b%6d" % (padding, newline, data_set)
+    for padding in (b"", b" " * 74)
+    for newline in (b"\n", b"\r\n")
+    for data_set in (58, 151, 164)
+)
 FORMATS = (
     _TEXT,
     Format("audio", (".wav", ".flac"), (b"RIFF", b"RIFX", b"RF64", b"fLaC")),
     Format("matlab", (".mat",), (b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT")),
     Format("npy", (".npy", ".npz"), (b"\x93NUMPY",)),
+    _EXCEL,
+    Format("parquet", (".parquet", ".pq"), (b"PAR1",)),
+    Format("tdms", (".tdms",), (b"TDSm",)),
+    Format("lvm", (".lvm",), (b"LabVIEW Measurement", b"\xef\xbb\xbfLabVIEW Measurement")),
+    Format("uff", (".uff", ".unv", ".uf", ".uff58", ".bunv"), _UFF_OPENINGS),
 )
 EXTENSIONS = tuple(extension for known in FORMATS for extension in known.extensions)
 
 # Any other ending is tried as text, since loggers invent their own. Some of these would pass for it and be misread.
-_NOT_READ = (".xlsx", ".xls", ".ods", ".parquet", ".tdms", ".lvm", ".uff", ".unv", ".zip", ".json", ".xml", ".mp3")
+_NOT_READ = (".ods", ".tdms_index", ".zip", ".json", ".xml", ".mp3")
 
 
 def read(path: Path) -> list[Channel]:
@@ -79,6 +92,10 @@ def _format_of(data: bytes, name: str) -> Format:
     for known in FORMATS:
         if data.startswith(known.signatures):
             return known
+    if is_workbook(data):
+        return _EXCEL
+    if extension == ".xls":
+        return _TEXT  # instruments give tab-separated text this ending, so that Excel opens it
     if extension in _NOT_READ:
         raise UnreadableFile(f"{extension} files cannot be read. Export the waveform as CSV, WAV or MAT.")
     return next((known for known in FORMATS if extension in known.extensions), _TEXT)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from enum import Enum, auto
+from functools import lru_cache
 
 from fdcore.signals.units import find_unit
 
@@ -126,6 +127,7 @@ def stem(name: str, unit: str) -> str:
     return (folded.removesuffix(fold(unit)) or folded) if "_" in name else folded
 
 
+@lru_cache(maxsize=1024)
 def role_of(name: str, unit: str) -> Role:
     if _SPECTRAL_UNIT.search(unit) or _SPECTRAL_NAME.search(re.sub(r"[\W_]", " ", name.casefold())):
         return Role.FREQUENCY

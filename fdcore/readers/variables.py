@@ -11,7 +11,7 @@ import numpy as np
 from fdcore.errors import UnreadableFile
 from fdcore.readers.channel import Channel
 from fdcore.readers.clock import swings
-from fdcore.readers.column import Column
+from fdcore.readers.column import Column, column_of_moments
 from fdcore.readers.facts import SPECTRUM, Entry, key_of, read_facts
 from fdcore.readers.limits import check_shape, check_total
 from fdcore.readers.names import Role, split_unit
@@ -103,8 +103,7 @@ def _tables(arrays: list[tuple[Scope, str, np.ndarray]]) -> tuple[dict[tuple[Sco
 
 def _columns(label: str, value: np.ndarray) -> list[Column]:
     if value.dtype.kind == "M":
-        seconds = (value - value.flat[0]) / np.timedelta64(1, "s")
-        return [Column(label, "s", seconds.ravel(), start=value.flat[0].astype("datetime64[us]").item())]
+        return [column_of_moments(label, value)]
     name, unit = split_unit(label)
     if value.ndim == 1:
         return [Column(name, unit, value if value.dtype.kind == "f" else value.astype(np.float64))]

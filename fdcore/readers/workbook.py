@@ -29,11 +29,11 @@ def sheet_texts(data: bytes) -> Iterator[tuple[str, str]]:
         for about in book.sheets_metadata:
             if about.typ != SheetTypeEnum.WorkSheet or about.visible != SheetVisibleEnum.Visible:
                 continue
-            sheet = book.get_sheet_by_name(about.name)
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
             if sheet.start is not None:
                 text = io.StringIO()
-                rows = (map(_cell_text, row) for row in sheet.iter_rows(preserve_errors=True))
-                csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
+                rows = ([*map(_cell_text, row)] for row in sheet.iter_rows(preserve_errors=True))
+                csv.writer(text, delimiter="\t", lineterminator="\n").writerows(row if any(row) else [] for row in rows)
                 yield about.name, text.getvalue()
 
 

@@ -1,6 +1,7 @@
 """WAV, FLAC, MAT and NumPy files."""
 
 import io
+import struct
 from datetime import datetime
 
 import h5py
@@ -162,3 +163,38 @@ def test_a_missing_file_and_a_folder_are_named(tmp_path):
 @pytest.mark.parametrize("name", ["2026.03.04.14.30.00", "p3_20260304_1430.wav", "p3 2026-03-04T14-30-00.wav"])
 def test_a_name_may_give_the_time(name):
     assert read_bytes(audio(), name)[0].taken_at == datetime(2026, 3, 4, 14, 30)
+
+
+def matlab_table() -> bytes:
+    """A v5 variable of the opaque class, as MATLAB saves a table."""
+
+    def element(kind: int, data: bytes) -> bytes:
+        return struct.pack("<II", kind, len(data)) + data + b"\0" * (-len(data) % 8)
+
+    reference = element(6, struct.pack("<II", 13, 0)) + element(5, struct.pack("<ii", 6, 1)) + element(1, b"")
+    reference += element(6, struct.pack("<6I", 0xDD000000, 2, 1, 1, 1, 1))
+    names = b"".join(element(1, name) for name in (b"log", b"MCOS", b"table"))
+    return element(14, element(6, struct.pack("<II", 17, 0)) + names + element(14, reference))
+
+
+def test_plain_arrays_beside_a_matlab_table_are_read():
+    (channel,) = read_bytes(written(savemat, {"x": X, "fs": 5000}) + matlab_table(), "a.mat")
+    assert (channel.name, channel.rate_hz, "left out" in channel.notes[-1]) == ("x", 5000, True)
+    with pytest.raises(UnreadableFile, match="MATLAB object"):
+        read_bytes(written(savemat, {"fs": 5000}) + matlab_table(), "a.mat")
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.mat", written(savemat, {"s": {"x": np.zeros(10**6)}}, do_compression=True)),
+        ("a.npz", written(np.savez_compressed, x=np.zeros(10**6))),
+        ("a.flac", audio(np.zeros(10**6), "FLAC")),
+    ],
+    ids=["mat", "npz", "flac"],
+)
+def test_a_small_file_that_unpacks_past_the_limits_is_refused(name, data, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 10**5)
+    monkeypatch.setattr(limits, "MAX_FILE_SAMPLES", 10**5)
+    with pytest.raises(UnreadableFile, match="in all" if name == "a.flac" else "when unpacked"):
+        read_bytes(data, name)

@@ -326,3 +326,48 @@ def test_any_text_is_read_or_refused_and_never_crashes(pieces):
     except UnreadableFile:
         return
     assert all(channel.values.size for channel in channels)
+
+
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [
+        ("Подшипник насоса;Двигатель", "cp1251"),
+        ("Łożysko;Wał napędowy", "cp1250"),
+        ("Ložisko čerpadla;Hřídel", "cp1250"),
+        ("水泵轴承;电机", "gbk"),
+        ("ポンプ軸受;モーター", "cp932"),
+        ("Côté accouplé;Arrière", "cp1252"),
+        ("Cojinete pequeño;Presión", "cp1252"),
+        ("Kühler;Gebläse", "cp1252"),
+    ],
+)
+def test_names_survive_a_windows_code_page(names, encoding):
+    channels = read_bytes((f"{names}\n" + rows("{x};{y}")).encode(encoding), "a.csv")
+    assert [channel.name for channel in channels] == names.split(";")
+
+
+@pytest.mark.parametrize("width", [3, 6, 8])
+def test_one_signal_wrapped_over_columns_is_refused_until_they_are_named(width):
+    wave = np.sin(0.4 * np.arange(1200 * width)) + np.random.default_rng(0).normal(0, 0.3, 1200 * width)
+    body = "".join(" ".join(f"{value:.4f}" for value in row) + "\n" for row in wave.reshape(-1, width))
+    with pytest.raises(UnreadableFile, match="runs on from line to line"):
+        read_text(body)
+    assert len(read_text(" ".join("abcdefgh"[:width]) + "\n" + body)) == width
+
+
+@given(seed=st.integers(0, 999), step=st.floats(0.001, 3), noise=st.sampled_from([0.01, 0.3, 3]))
+def test_sensors_that_feel_the_same_tone_are_not_taken_for_one_wrapped_signal(seed, step, noise):
+    rng = np.random.default_rng(seed)
+    table = np.sin(step * np.arange(300)[:, None] + rng.choice([0, np.pi], 4)) + rng.normal(0, noise, (300, 4))
+    assert len(read_text("".join(",".join(f"{value:.4f}" for value in row) + "\n" for row in table))) == 4
+
+
+def test_a_long_file_keeps_the_digits_of_its_times_and_offsets(monkeypatch):
+    monkeypatch.setattr("fdcore.readers.text.body._BLOCK_CHARS", 40_000)
+    wave = np.tile(X, 50)
+    lines = [f"{1e5 + i / 25_600:.7f},{x},{1e7 + x:.4f}\n" for i, x in enumerate(wave)]
+    lines[9000] = lines[9000].replace(f",{wave[9000]},", ",oops,")
+    first, second = read_text("time [s],Lüfter,b\n" + "".join(lines))
+    assert_holds([first], np.where(np.arange(wave.size) == 9000, np.nan, wave))
+    assert_allclose(second.values - 1e7, wave, atol=1e-6)
+    assert (first.rate_hz, "line 9002" in first.notes[0]) == (25_600, True)

@@ -10,7 +10,6 @@ from fdcore.errors import UnreadableFile
 from fdcore.readers.channel import Channel
 from fdcore.readers.clock import counts_upwards
 from fdcore.readers.column import Column
-from fdcore.readers.decoding import decode
 from fdcore.readers.facts import read_facts
 from fdcore.readers.limits import MAX_CHANNELS, check_shape
 from fdcore.readers.names import Role, fold, role_of
@@ -19,10 +18,16 @@ from fdcore.readers.text.body import Body, read_body
 from fdcore.readers.text.dialect import Cell, Dialect, is_comment
 from fdcore.readers.text.header import Header, read_header
 from fdcore.readers.text.layout import Layout, check_one_table, find_layout, is_blank, lay_out, lines_from
+from fdcore.readers.text.source import Text
+from fdcore.readers.text.wrapping import check_not_wrapped
 
 
 def read(data: bytes) -> list[Channel]:
-    text = _plain_text(data)
+    return read_text(Text.of(data))
+
+
+def read_text(text: Text) -> list[Channel]:
+    _check_plain(text[:4000])
     layout = _settle_lone_comma(text, find_layout(text))
     if upright := _turn_rows_to_columns(text, layout):
         text, layout = upright, find_layout(upright)
@@ -31,21 +36,21 @@ def read(data: bytes) -> list[Channel]:
     facts = read_facts(header.entries)
     body = read_body(text, _without_remarks(layout, header), header.line)
     facts.notes += header.notes + body.notes + _note_left_out(text, layout, header)
-    del text
-    return to_channels(_columns(body, layout, header, facts.notes), facts, gaps=body.gaps)
+    columns = _columns(body, layout, header, facts.notes)
+    check_not_wrapped(columns)
+    return to_channels(columns, facts, gaps=body.gaps)
 
 
-def _plain_text(data: bytes) -> str:
-    text = decode(data).removeprefix("\ufeff")
-    head = text[:4000]
+def _check_plain(head: str) -> None:
     if len(re.findall(r"[\x00-\x08\x0e-\x19]", head.rstrip("\x00"))) > len(head) / 50:
         raise UnreadableFile("It is not text, nor in another known format. Export the waveform as CSV, WAV or MAT.")
-    if re.match(r"(?i)\s*(\{\s*\"|<(\?xml|!doctype|html)|LabVIEW Measurement|-1\s*\n\s+(58|151|164)b?\s)", head):
-        raise UnreadableFile("It is JSON, XML, LVM or UFF, which cannot be read. Export the waveform as CSV or WAV.")
-    return text.replace("\r", "\n") if "\n" not in text[:-1] else text
+    if re.match(r"(?i)\s*(\{\s*\"|<(\?xml|!doctype|html))", head):
+        raise UnreadableFile("It is JSON or XML, which cannot be read. Export the waveform as CSV or WAV.")
+    if re.match(r"\s*(LabVIEW Measurement|-1\s*\n\s+(58|151|164)b?\s)", head):
+        raise UnreadableFile("It looks like LVM or UFF. Give its name the ending .lvm or .uff.")
 
 
-def _settle_lone_comma(text: str, layout: Layout) -> Layout:
+def _settle_lone_comma(text: Text, layout: Layout) -> Layout:
     """`12,345` is one number or two, and only the rest of the file can tell which."""
     pairs = [re.fullmatch(r"\s*([-+]?\d+),(\d+)\s*", line) for line in layout.sample]
     if not all(pairs):
@@ -66,21 +71,25 @@ def _settle_lone_comma(text: str, layout: Layout) -> Layout:
     )
 
 
-def _turn_rows_to_columns(text: str, layout: Layout) -> str | None:
+def _turn_rows_to_columns(text: Text, layout: Layout) -> Text | None:
     """The text with one row per sample, if it has one long row per channel."""
-    if layout.width <= MAX_CHANNELS and text.count("\n", layout.start, min(layout.end, layout.start + 10_000)) > 8:
+    if (
+        layout.width <= MAX_CHANNELS
+        and text.data.count(b"\n", layout.start, min(layout.end, layout.start + 10_000)) > 8
+    ):
         return None
     starts = [at for at, _ in islice(lines_from(text, layout.start), MAX_CHANNELS + 1) if at < layout.end]
     lone = len(starts) == 1 and layout.width > 1 and not read_header(text, layout).line.count(layout.dialect.delimiter)
     if len(starts) > MAX_CHANNELS or not (lone or layout.width > MAX_CHANNELS):
         return None
     # Lines this long were only seen in part, so the layout's idea of where they start and end is not used.
-    spans = [(at, text.find("\n", at) % (len(text) + 1)) for at, _ in islice(lines_from(text, 0), 5000)]
-    check_shape(max(text.count(layout.dialect.delimiter, *span) for span in spans) // 20, 1)
+    spans = [(at, text.line_end(at)) for at, _ in islice(lines_from(text, 0), 5000)]
+    check_shape(max(text.data.count(layout.dialect.delimiter.encode(), *span) for span in spans) // 20, 1)
     split = {at: layout.dialect.split(text[at:end].strip("\r")) for at, end in spans}
     longest = max(map(len, split.values()))
     rows = {at: cells for at, cells in split.items() if at in starts or len(cells) > max(longest // 2, MAX_CHANNELS)}
-    return text[: min(rows)] + "".join("\t".join(row) + "\n" for row in zip_longest(*rows.values(), fillvalue=""))
+    upright = "".join("\t".join(row) + "\n" for row in zip_longest(*rows.values(), fillvalue=""))
+    return Text((text[: min(rows)] + upright).encode())
 
 
 def _without_remarks(layout: Layout, header: Header) -> Layout:
@@ -92,7 +101,7 @@ def _without_remarks(layout: Layout, header: Header) -> Layout:
     return replace(layout, kinds=kinds)
 
 
-def _note_left_out(text: str, layout: Layout, header: Header) -> list[str]:
+def _note_left_out(text: Text, layout: Layout, header: Header) -> list[str]:
     notes = []
     if footer := [line.strip() for line in text[layout.end :].splitlines() if not is_blank(line)]:
         lines = "The last line was" if len(footer) == 1 else f"The last {len(footer)} lines were"

@@ -8,9 +8,12 @@ import pyarrow as pa
 from pyarrow import csv
 
 from fdcore.errors import UnreadableFile
+from fdcore.readers.channel import as_samples
+from fdcore.readers.clock import swings
 from fdcore.readers.limits import check_shape
 from fdcore.readers.text.dialect import Cell, is_comment
 from fdcore.readers.text.layout import ONE_TABLE, Layout, is_blank
+from fdcore.readers.text.source import Text
 
 _BLOCK_CHARS = 1 << 22
 _SMALL_CHARS = 1 << 15  # halving a block that pyarrow refuses stops here
@@ -30,28 +33,32 @@ class Body:
     notes: list[str] = field(default_factory=list)
 
 
-def read_body(text: str, layout: Layout, header_line: str) -> Body:
+def read_body(text: Text, layout: Layout, header_line: str) -> Body:
     return _Parser(text, layout, header_line).run()
 
 
 class _Parser:
-    def __init__(self, text: str, layout: Layout, header_line: str) -> None:
+    def __init__(self, text: Text, layout: Layout, header_line: str) -> None:
         self.text, self.layout, self.dialect = text, layout, layout.dialect
         self.header_cells = self.dialect.split(header_line)
         self.kinds = {at: kind for at, kind in enumerate(layout.kinds) if kind is not Cell.TEXT}
         self.needed = max(at + 1 for at, kind in self.kinds.items() if kind is not Cell.EMPTY)
         self.expected_rows = (layout.end - layout.start) / (1 + max(map(len, layout.sample)))
+        self.types = {at: _TYPES[kind] for at, kind in self.kinds.items()}
         self.body = Body()
         self.rows = 0
         self.bad: list[tuple[int, str]] = []  # the offset of each bad row, and what is wrong with it
         self.comments: list[int] = []
 
+    @np.errstate(over="ignore", invalid="ignore")  # a value past float32 becomes a missing sample
     def run(self) -> Body:
         n_numbers = self.layout.kinds.count(Cell.NUMBER)
         check_shape(int(self.expected_rows * 0.8), n_numbers)
-        blocks = []
+        blocks: list[Block] = []
         for start, end in self._spans(self.layout.start, self.layout.end, _BLOCK_CHARS):
             blocks += self._parse(start, end)
+            if end < self.layout.end:
+                self._narrow(blocks)
             check_shape(self.rows, n_numbers)
             self._check_bad_share(max(self.rows, self.expected_rows))
         self._check_bad_share(self.rows)
@@ -60,7 +67,7 @@ class _Parser:
             if kind is Cell.STAMP:
                 self.body.stamps[at] = pa.chunked_array(parts, pa.string())
             else:
-                self.body.numbers[at] = np.concatenate(parts)
+                self.body.numbers[at] = np.concatenate(parts) if len(parts) > 1 else parts[0]
         if self.bad:
             self.body.notes.append(
                 f"Rows with values that could not be read, kept as missing samples: {len(self.bad):,}. "
@@ -69,16 +76,22 @@ class _Parser:
         if self.comments:
             self.body.notes.append(
                 f"Comment or header lines skipped among the samples: {len(self.comments):,}. "
-                f"The first is line {self._line_at(self.comments[0])}."
+                f"The first is line {self.text.line_number(self.comments[0])}."
             )
         return self.body
 
-    def _line_at(self, offset: int) -> int:
-        return self.text.count("\n", 0, offset) + 1
+    def _narrow(self, blocks: list[Block]) -> None:
+        """A column seen to be a signal is float32 from here on, which halves the memory. Times keep their digits."""
+        for at in [at for at, kind in self.types.items() if kind == pa.float64()] if blocks else []:
+            values = blocks[-1][at]
+            if values.size > 512 and swings(values) and as_samples(values).dtype == np.float32:
+                self.types[at] = pa.float32()
+                for block in blocks:
+                    block[at] = block[at].astype(np.float32)
 
     def _first_bad(self) -> str:
         offset, problem = self.bad[0]
-        return f"line {self._line_at(offset)}, {problem}"
+        return f"line {self.text.line_number(offset)}, {problem}"
 
     def _check_bad_share(self, rows: float) -> None:
         if not rows:
@@ -88,7 +101,7 @@ class _Parser:
 
     def _spans(self, start: int, end: int, size: int) -> Iterator[tuple[int, int]]:
         while start < end:
-            stop = self.text.find("\n", start + size, end) + 1 or end
+            stop = self.text.data.find(b"\n", start + size, end) + 1 or end
             yield start, stop
             start = stop
 
@@ -101,19 +114,19 @@ class _Parser:
         return [block for span in spans for block in self._parse(*span)]
 
     def _fast(self, start: int, end: int) -> list[Block] | None:
-        data = self.text[start:end].encode()
-        if self.dialect.delimiter == " ":
-            data = _single_spaced(data)
-        if b"#" in data and len(self.kinds) < len(self.layout.kinds):
+        whole = self.text.data
+        data = _single_spaced(whole[start:end]) if self.dialect.delimiter == " " else memoryview(whole)[start:end]
+        quoted = whole.find(b'"', start, end) >= 0
+        if len(self.kinds) < len(self.layout.kinds) and whole.find(b"#", start, end) >= 0:
             return None  # a comment could pass for a row that starts with text
         names = [str(at) for at in range(len(self.layout.kinds))]
         try:
             table = csv.read_csv(
                 pa.BufferReader(data),
                 csv.ReadOptions(column_names=names, use_threads=len(data) > _BLOCK_CHARS // 2, block_size=1 << 20),
-                csv.ParseOptions(delimiter=self.dialect.delimiter),
+                csv.ParseOptions(delimiter=self.dialect.delimiter, quote_char=quoted and '"'),
                 csv.ConvertOptions(
-                    column_types={names[at]: _TYPES[kind] for at, kind in self.kinds.items()},
+                    column_types={names[at]: kind for at, kind in self.types.items()},
                     include_columns=[names[at] for at in self.kinds],
                     decimal_point=self.dialect.decimal,
                     null_values=[""],
@@ -122,23 +135,25 @@ class _Parser:
             )
         except pa.ArrowInvalid:
             return None
-        if all(column.null_count for column in table.columns):
+        columns = table.columns
+        if all(column.null_count for column in columns):
             return None  # some row may be all separators, which is no sample
-        if b'"' in data and table.num_rows < data.count(b"\n"):
+        if quoted and table.num_rows < whole.count(b"\n", start, end):
             return None  # a stray quote may have swallowed rows
         self.rows += table.num_rows
         return [
             {
-                at: _numpy(batch[str(at)]) if kind is not Cell.STAMP else batch[str(at)]
-                for at, kind in self.kinds.items()
+                at: chunk if kind is Cell.STAMP else _numpy(chunk)
+                for (at, kind), chunk in zip(self.kinds.items(), chunks, strict=True)
             }
-            for batch in table.to_batches()
+            for chunks in zip(*(column.chunks for column in columns), strict=True)
         ]
 
     def _row_by_row(self, start: int, end: int) -> Block:
         rows = []
-        for line in self.text[start:end].split("\n"):
-            offset, start = start, start + len(line) + 1
+        while start < end:
+            offset, start = start, self.text.line_end(start) + 1
+            line = self.text[offset : start - 1]
             if is_blank(line):
                 continue
             cells = self.dialect.split(line.strip("\r"))
@@ -150,7 +165,7 @@ class _Parser:
                 rows.append(self._row(cells, offset))
                 self.rows += 1
         return {
-            at: pa.array(values, pa.string()) if kind is Cell.STAMP else np.array(values, np.float64)
+            at: pa.array(values, pa.string()) if kind is Cell.STAMP else np.array(values, _dtype(self.types[at]))
             for place, (at, kind) in enumerate(self.kinds.items())
             for values in [[row[place] for row in rows]]
         }
@@ -170,11 +185,15 @@ class _Parser:
         return row
 
 
+def _dtype(kind: pa.DataType) -> type:
+    return np.float32 if kind == pa.float32() else np.float64
+
+
 def _numpy(array: pa.Array) -> np.ndarray:
-    """Float64 with NaN for null. pyarrow's own `to_numpy` would import pandas."""
+    """With NaN for null. pyarrow's own `to_numpy` would import pandas."""
     validity, data = array.buffers()
     span = slice(array.offset, array.offset + len(array))
-    values = np.frombuffer(data, np.float64, span.stop)[span]
+    values = np.frombuffer(data, _dtype(array.type), span.stop)[span]
     if not array.null_count:
         return values
     return np.where(np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")[span], values, np.nan)

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 
 from fdcore.readers.numbers import ungroup
 
@@ -24,6 +25,8 @@ _TIME = r"\d\d?:\d\d(:\d\d)?([.,:]\d+)?(\s?[AaPp][Mm])?\s?(Z|UTC|[-+]\d\d:?\d\d)
 _STAMP = re.compile(rf"{_DATE}([ T_]+{_TIME})?|{_TIME}")
 _COMMENT = re.compile(r"\s*\"?(#(?![A-Z/0]+[!?]|N/A|#+\s*([,;\t]|$))|%|//)")
 _PLAIN = str.maketrans(",−dD", ".-ee")
+# Lines that differ only in their digits hold the same kinds of cell, and so are judged once.
+_SHAPE = bytes.maketrans(b"023456789", b"1" * 9)
 
 
 def is_comment(line: str) -> bool:
@@ -55,6 +58,9 @@ class Dialect:
             return Cell.STAMP
         return Cell.TEXT if self.number(cell) is None else Cell.NUMBER
 
+    def kinds(self, line: str) -> tuple[Cell, ...]:
+        return _kinds(self, _shape(line))
+
     def is_plain(self, cell: str) -> bool:
         """Whether the cell is a number or a time exactly as this dialect writes them."""
         return bool(_NUMBERS[self.decimal].fullmatch(cell) or _STAMP.fullmatch(cell) or _MISSING.fullmatch(cell))
@@ -72,6 +78,15 @@ class Dialect:
         return float(cell.translate(_PLAIN)) if any(number.fullmatch(cell) for number in _NUMBERS.values()) else None
 
 
+def _shape(line: str) -> str:
+    return line if "#" in line else line.encode().translate(_SHAPE).decode()
+
+
+@lru_cache(maxsize=1024)
+def _kinds(dialect: Dialect, shape: str) -> tuple[Cell, ...]:
+    return tuple(map(dialect.kind, dialect.split(shape)))
+
+
 def find_dialect(lines: list[str]) -> Dialect:
     """The dialect under which most of `lines` is numbers."""
     joined = "\n".join(lines)
@@ -82,9 +97,10 @@ def find_dialect(lines: list[str]) -> Dialect:
         for decimal in ".,"
         if delimiter != decimal and (delimiter == "\t" or delimiter in joined) and (decimal == "." or "," in joined)
     ]
+    shapes = list(map(_shape, lines))
     best, best_score = candidates[0], -1.0
     for dialect in candidates:
-        score = sum(_score(dialect, line) for line in lines)
+        score = sum(_score(dialect, shape) for shape in shapes)
         if score > best_score + 1e-9:
             best, best_score = dialect, score
         if score == len(lines):
@@ -92,6 +108,7 @@ def find_dialect(lines: list[str]) -> Dialect:
     return best
 
 
+@lru_cache(maxsize=1024)
 def _score(dialect: Dialect, line: str) -> float:
     cells = [cell for cell in dialect.split(line) if cell][:32]
     points = sum(1 if dialect.is_plain(cell) else 0.9 * (dialect.kind(cell) is Cell.NUMBER) for cell in cells)

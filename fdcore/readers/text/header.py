@@ -8,6 +8,7 @@ from fdcore.readers.facts import Entry, Key, key_of
 from fdcore.readers.names import bare_unit, is_unit, seconds_in, split_unit
 from fdcore.readers.text.dialect import Cell, Dialect, is_comment
 from fdcore.readers.text.layout import Layout, is_blank
+from fdcore.readers.text.source import Text
 
 _MARKER = re.compile(r"(?i)[\W_]*(data|begin[\W_]*data|end[\W_]*(of[\W_]*)?header|values|samples|daten)?[\W_]*")
 _KEY_VALUE = re.compile(r"([^\W\d][^:=,;\t|]*?)\s*(?:[:=,;\t|]|\s(?=[-+.]?\d))\s*(.*)")
@@ -26,7 +27,7 @@ class Header:
     line: str = ""
 
 
-def read_header(text: str, layout: Layout) -> Header:
+def read_header(text: Text, layout: Layout) -> Header:
     count = len(layout.kinds)
     header = Header([""] * count, [""] * count)
     lines = [(number, line.strip("\r")) for number, line in enumerate(text[: layout.start].split("\n"), 1)]

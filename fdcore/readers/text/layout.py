@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice, pairwise
 
 from fdcore.errors import UnreadableFile
 from fdcore.readers.column import check_not_interleaved
 from fdcore.readers.facts import key_of
 from fdcore.readers.text.dialect import Cell, Dialect, find_dialect, is_comment
+from fdcore.readers.text.source import Text
 
 _LINE_CHARS = 8000  # enough of a line to judge it by
 _SAMPLE_LINES = 12
@@ -46,18 +48,23 @@ def is_blank(line: str) -> bool:
     return bool(_BLANK.fullmatch(line))
 
 
-def lines_from(text: str, at: int) -> Iterator[tuple[int, str]]:
+def _line(text: Text, start: int, end: int) -> str:
+    # Twice the bytes, since a character may take more than one.
+    return text[start : min(end, start + 2 * _LINE_CHARS)][:_LINE_CHARS].strip("\r\n")
+
+
+def lines_from(text: Text, at: int) -> Iterator[tuple[int, str]]:
     """The lines that are neither blank nor comments, each with its offset, from the one that `at` lies in."""
-    at = text.rfind("\n", 0, at) + 1
+    at = text.line_start(at)
     while at < len(text):
-        end = text.find("\n", at) % (len(text) + 1)
-        line = text[at : min(end, at + _LINE_CHARS)].strip("\r")
+        end = text.line_end(at)
+        line = _line(text, at, end)
         if not is_blank(line) and not is_comment(line):
             yield at, line
         at = end + 1
 
 
-def find_layout(text: str) -> Layout:
+def find_layout(text: Text) -> Layout:
     # Sampling the whole length finds the decimals that start after thousands of whole numbers.
     places = [len(text) // 3, 2 * len(text) // 3, max(len(text) - 300, 0)] + [0] * (len(text) < 1000)
     found = dict(line for at in places for line in islice(lines_from(text, at), _SAMPLE_LINES))
@@ -68,7 +75,7 @@ def find_layout(text: str) -> Layout:
     return lay_out(text, dialect, lines)
 
 
-def lay_out(text: str, dialect: Dialect, lines: list[str]) -> Layout:
+def lay_out(text: Text, dialect: Dialect, lines: list[str]) -> Layout:
     kinds, sample = _column_kinds(dialect, lines)
     for at in (at for at, kind in enumerate(kinds) if kind is Cell.TEXT):
         cells = [dialect.split(line)[at] for line in sample]
@@ -81,17 +88,18 @@ def lay_out(text: str, dialect: Dialect, lines: list[str]) -> Layout:
     return Layout(dialect, kinds, start, _find_end(text, start, shape), tuple(sample))
 
 
-def check_one_table(text: str, layout: Layout) -> None:
+def check_one_table(text: Text, layout: Layout) -> None:
     """A few figures may stand above or below the samples, but not a second table."""
     for start, end in ((0, layout.start), (layout.end, len(text))):
-        rows = [start + at for at, line in lines_from(text[start:end], 0) if re.fullmatch(r"[-+\d\s.,;|eE]+", line)]
+        part = Text(text.data[start:end], text.encoding)
+        rows = [start + at for at, line in lines_from(part, 0) if re.fullmatch(r"[-+\d\s.,;|eE]+", line)]
         if len(rows) > _MAX_STRAY_ROWS:
-            number = text.count("\n", 0, rows[0]) + 1
+            number = text.line_number(rows[0])
             raise UnreadableFile(f"The rows from line {number} do not match the others. {ONE_TABLE}")
 
 
 def _column_kinds(dialect: Dialect, lines: list[str]) -> tuple[tuple[Cell, ...], list[str]]:
-    rows = [(line, [dialect.kind(cell) for cell in dialect.split(line)]) for line in lines]
+    rows = [(line, dialect.kinds(line)) for line in lines]
     rows = [(line, kinds) for line, kinds in rows if Cell.NUMBER in kinds]
     if not rows:
         raise UnreadableFile(f"It holds no table of numbers, only lines like {lines[-1][:60]!r}. {_EXPORT}")
@@ -103,8 +111,12 @@ def _column_kinds(dialect: Dialect, lines: list[str]) -> tuple[tuple[Cell, ...],
     rows = [(line, kinds) for line, kinds in rows if len(kinds) == width]
     fewest = min(kinds.count(Cell.TEXT) for _, kinds in rows)
     rows = [(line, kinds) for line, kinds in rows if kinds.count(Cell.TEXT) == fewest]
-    columns = [Counter(kinds[at] for _, kinds in rows if kinds[at] is not Cell.EMPTY) for at in range(width)]
-    return tuple(max(column, key=column.__getitem__, default=Cell.EMPTY) for column in columns), [r[0] for r in rows]
+    columns = zip(*(kinds for _, kinds in rows), strict=True)
+    return tuple(map(_usual_kind, columns)), [line for line, _ in rows]
+
+
+def _usual_kind(column: tuple[Cell, ...]) -> Cell:
+    return max((kind for kind in dict.fromkeys(column) if kind is not Cell.EMPTY), key=column.count, default=Cell.EMPTY)
 
 
 class _Shape:
@@ -113,7 +125,10 @@ class _Shape:
     def __init__(self, dialect: Dialect, kinds: tuple[Cell, ...], sample: list[str]) -> None:
         self.dialect, self.kinds, self.sample = dialect, kinds, sample
         self.width = len("".join(kinds).rstrip(Cell.EMPTY + Cell.TEXT))
-        self.has_fractions = all(self._has_fraction(dialect.split(line)) for line in sample)
+
+    @cached_property
+    def has_fractions(self) -> bool:
+        return all(self._has_fraction(self.dialect.split(line)) for line in self.sample)
 
     def _has_fraction(self, cells: list[str]) -> bool:
         return any(not cell.lstrip("-+").isdecimal() for cell in cells if self.dialect.kind(cell) is Cell.NUMBER)
@@ -123,8 +138,8 @@ class _Shape:
         cells = self.dialect.split(line)
         if len(line) < _LINE_CHARS and (len(cells) < self.width or any(cells[len(self.kinds) :])):
             return []
-        pairs = zip(self.kinds, cells[: -1 if len(line) >= _LINE_CHARS else None], strict=False)
-        return [(kind, self.dialect.kind(cell)) for kind, cell in pairs if kind in (Cell.NUMBER, Cell.STAMP)]
+        pairs = zip(self.kinds, self.dialect.kinds(line)[: -1 if len(line) >= _LINE_CHARS else None], strict=False)
+        return [(kind, held) for kind, held in pairs if kind in (Cell.NUMBER, Cell.STAMP)]
 
     def fits(self, line: str) -> bool:
         pairs = self._pairs(line)
@@ -148,10 +163,10 @@ class _Shape:
         numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 4]
         counted = all(later == earlier + 1 for earlier, later in pairwise(numbers))
         enough = len(numbers) >= max(len(cells) - 1, 2) or (numbers == [0] and not self.dialect.split(line)[0])
-        return self.has_fractions and enough and counted and numbers[0] <= 1 and not self._has_fraction(cells)
+        return enough and counted and numbers[0] <= 1 and self.has_fractions and not self._has_fraction(cells)
 
 
-def _find_start(text: str, shape: _Shape) -> int:
+def _find_start(text: Text, shape: _Shape) -> int:
     seen: list[tuple[int, str]] = []
     for at, line in islice(lines_from(text, 0), _MAX_HEADER_LINES):
         if shape.fits(line) and not shape.is_header(line):
@@ -169,14 +184,13 @@ def _find_start(text: str, shape: _Shape) -> int:
     return at
 
 
-def _find_end(text: str, start: int, shape: _Shape) -> int:
+def _find_end(text: Text, start: int, shape: _Shape) -> int:
     """Where the footer, or a last row that was cut off, begins."""
     end = len(text)
-    always_led = all(shape.dialect.split(line)[0] for line in shape.sample[:-1])
     for _ in range(_MAX_FOOTER_LINES):
-        at = text.rfind("\n", 0, end - 1) + 1
-        line = text[at : min(end, at + _LINE_CHARS)].strip("\r\n")
-        unfinished = end == len(text) and not text.endswith("\n")
+        at = text.line_start(end - 1)
+        line = _line(text, at, end)
+        unfinished = end == len(text) and not text.data.endswith(b"\n")
         if at <= start:
             break
         if not is_blank(line) and not is_comment(line):
@@ -187,15 +201,15 @@ def _find_end(text: str, start: int, shape: _Shape) -> int:
             # A spreadsheet's row of sums leaves the time empty.
             if (
                 whole
-                and (first or not always_led or shape.width == 1)
-                and not (unfinished and _is_cut(text, at, line, shape.dialect))
+                and (first or shape.width == 1 or not all(shape.dialect.split(row)[0] for row in shape.sample[:-1]))
+                and not (unfinished and is_cut(text, at, line, shape.dialect))
             ):
                 break
         end = at
     return end
 
 
-def _is_cut(text: str, at: int, line: str, dialect: Dialect) -> bool:
+def is_cut(text: Text, at: int, line: str, dialect: Dialect) -> bool:
     """Whether the last value has lost digits, in a file that writes every value with as many."""
     earlier = [line for line in text[max(at - 4000, 0) : at].splitlines()[1:] if not is_blank(line)][-20:]
     decimals = [len(dialect.split(row)[-1].partition(dialect.decimal)[2]) for row in [*earlier, line]]
