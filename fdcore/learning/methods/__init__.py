@@ -40,7 +40,7 @@ METHODS = {
         "auto:AutoClassifier",
         folds={"quick": 25, "paper": 25},
         windows={"quick": 4000, "paper": 4000},
-        fit_s={"quick": 8, "paper": 60},
+        fit_s={"quick": 0.3, "paper": 0.3},
     ),
     "resconv": Method(
         "Residual autoencoder",
@@ -48,7 +48,7 @@ METHODS = {
         "resconv:ResConvClassifier",
         folds={"quick": 3, "paper": 1},
         windows={"quick": 2000, "paper": 4000},
-        fit_s={"quick": 8, "paper": 60},
+        fit_s={"quick": 3, "paper": 60},
         uses_unlabelled=True,
     ),
     "kself": Method(
@@ -57,7 +57,7 @@ METHODS = {
         "kself:KselfClassifier",
         folds={"quick": 5, "paper": 3},
         windows={"quick": 1500, "paper": 2000},
-        fit_s={"quick": 8, "paper": 60},
+        fit_s={"quick": 0.6, "paper": 3},
         uses_unlabelled=True,
     ),
     "snn-svm": Method(
@@ -66,7 +66,7 @@ METHODS = {
         "snn_svm:SnnSvmClassifier",
         folds={"quick": 3, "paper": 1},
         windows={"quick": 2000, "paper": 2000},
-        fit_s={"quick": 8, "paper": 60},
+        fit_s={"quick": 4.5, "paper": 40},
     ),
     "lsvae": Method(
         "Variational autoencoder with LightGBM",
@@ -74,7 +74,7 @@ METHODS = {
         "lsvae:LsvaeClassifier",
         folds={"quick": 3, "paper": 1},
         windows={"quick": 2000, "paper": 1200},
-        fit_s={"quick": 8, "paper": 60},
+        fit_s={"quick": 4, "paper": 60},
         uses_unlabelled=True,
     ),
     "lion-transformer": Method(
@@ -83,7 +83,7 @@ METHODS = {
         "lion_transformer:LionTransformerClassifier",
         folds={"quick": 3, "paper": 1},
         windows={"quick": 2000, "paper": 1000},
-        fit_s={"quick": 8, "paper": 60},
+        fit_s={"quick": 4, "paper": 200},
     ),
 }
 
