@@ -13,11 +13,10 @@ _FULL_SHEET_ROWS = 1_048_576
 
 
 def read(data: bytes) -> list[Channel]:
-    sheets = {name: Text(text.encode()) for name, text in sheet_texts(data)}
-    return gather((name, partial(_sheet, text, f"{name}." * (len(sheets) > 1))) for name, text in sheets.items())
+    return gather(((name, partial(_sheet, Text(text.encode()))) for name, text in sheet_texts(data)), prefix=True)
 
 
-def _sheet(text: Text, prefix: str) -> list[Channel]:
+def _sheet(text: Text) -> list[Channel]:
     full = text.line_number(len(text) - 1) == _FULL_SHEET_ROWS
     notes = ("The sheet is full, so Excel may have cut off the end of the recording.",) * full
-    return [replace(one, name=prefix + one.name, notes=(*one.notes, *notes)) for one in read_text(text)]
+    return [replace(one, notes=(*one.notes, *notes)) for one in read_text(text)]

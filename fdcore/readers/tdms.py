@@ -41,11 +41,7 @@ def read(data: bytes) -> list[Channel]:
     filled = [name for name, traces in by_group.items() if any(trace.column.values.size > 1 for trace in traces)]
     if len(filled) < 2:
         return from_traces([trace for traces in by_group.values() for trace in traces])
-    return gather((name, partial(_group, name, traces)) for name, traces in by_group.items() if traces)
-
-
-def _group(name: str, traces: list[Trace]) -> list[Channel]:
-    return [replace(channel, name=f"{name}.{channel.name}") for channel in from_traces(traces)]
+    return gather(((name, partial(from_traces, traces)) for name, traces in by_group.items()), prefix=True)
 
 
 def _traces(group: TdmsGroup, of_file: Mapping[str, Any]) -> Iterator[Trace]:

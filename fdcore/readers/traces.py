@@ -42,15 +42,22 @@ def _channels(trace: Trace, speeds: list[Column]) -> list[Channel]:
     return to_channels([*trace.times, trace.column, *others], facts, gaps=trace.gaps)
 
 
-def gather(parts: Iterable[tuple[str, Callable[[], list[Channel]]]], notes: Sequence[str] = ()) -> list[Channel]:
-    """The channels of every part that has any, with a note of the others. With none, the first refusal stands."""
-    channels: list[Channel] = []
+def gather(
+    parts: Iterable[tuple[str, Callable[[], list[Channel]]]], notes: Sequence[str] = (), *, prefix: bool = False
+) -> list[Channel]:
+    """The channels of every part that has any, with a note of the others. With none, the first refusal stands.
+
+    With `prefix`, channels are named after their part if more than one part has any.
+    """
+    found: list[tuple[str, list[Channel]]] = []
     refusals: list[tuple[str, UnreadableFile]] = []
     for name, read in parts:
         try:
-            channels += read()
+            found.append((name, read()))
         except UnreadableFile as error:
             refusals.append((name, error))
+    prefix = prefix and len(found) > 1
+    channels = [replace(one, name=f"{name}." * prefix + one.name) for name, part in found for one in part]
     if not channels:
         raise refusals[0][1] if refusals else UnreadableFile("It holds no samples. Record or export it again.")
     check_shape(1, len(channels))

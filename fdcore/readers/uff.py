@@ -30,7 +30,7 @@ _MOTION_OR_UNSTATED = (0, 1, 8, 11, 12)
 
 
 def read(data: bytes) -> list[Channel]:
-    if b"\0" in data[:6]:
+    if b"\0" in data[:6] or b"\n" not in data:  # UTF-16, or lines that end in a lone CR
         data = Text.of(data).data
     with refusing_damage("a UFF file"):
         functions = _functions(data)

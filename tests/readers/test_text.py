@@ -299,6 +299,7 @@ MAGNITUDES = np.abs(np.fft.rfft(np.tile(X, 2) + 9 * np.sin(np.arange(400))))
         ("PSD [g²/Hz]\n" + rows("{x}"), "spectrum"),
         ("".join(f"{i / 2},{value}\n" for i, value in enumerate(MAGNITUDES)), "spectrum"),
         ("time,sound [Pa]\n" + rows("{t},{x}"), "no vibration waveform"),
+        ("time\ta\tb\n" + rows("{t} s\t{x}\t{y}"), "Column 1 holds values like"),
         (rows("{t}"), "no vibration waveform"),
         ("time,a\n" + rows("{t},{x} g"), "Column 2 holds values like"),
         (rows("{x},{y}") + rows("{x},{y},{x}") + rows("{x},{y}") * 2, "line 201"),
@@ -363,7 +364,7 @@ def test_sensors_that_feel_the_same_tone_are_not_taken_for_one_wrapped_signal(se
 
 
 def test_a_long_file_keeps_the_digits_of_its_times_and_offsets(monkeypatch):
-    monkeypatch.setattr("fdcore.readers.text.body._BLOCK_CHARS", 40_000)
+    monkeypatch.setattr("fdcore.readers.text.body._BLOCK_BYTES", 40_000)
     wave = np.tile(X, 50)
     lines = [f"{1e5 + i / 25_600:.7f},{x},{1e7 + x:.4f}\n" for i, x in enumerate(wave)]
     lines[9000] = lines[9000].replace(f",{wave[9000]},", ",oops,")
@@ -371,3 +372,9 @@ def test_a_long_file_keeps_the_digits_of_its_times_and_offsets(monkeypatch):
     assert_holds([first], np.where(np.arange(wave.size) == 9000, np.nan, wave))
     assert_allclose(second.values - 1e7, wave, atol=1e-6)
     assert (first.rate_hz, "line 9002" in first.notes[0]) == (25_600, True)
+
+
+def test_a_row_of_sums_is_not_a_sample():
+    channels = read_text("time,a,b\n" + rows("{t},{x},{y}") + f"9.95,{X.sum():.4f},{Y.sum():.4f}\n")
+    assert_holds(channels, X, Y)
+    assert "sums" in channels[0].notes[0]

@@ -36,6 +36,7 @@ def read_text(text: Text) -> list[Channel]:
     facts = read_facts(header.entries)
     body = read_body(text, _without_remarks(layout, header), header.line)
     facts.notes += header.notes + body.notes + _note_left_out(text, layout, header)
+    _drop_totals(body, facts.notes)
     columns = _columns(body, layout, header, facts.notes)
     check_not_wrapped(columns)
     return to_channels(columns, facts, gaps=body.gaps)
@@ -109,6 +110,22 @@ def _note_left_out(text: Text, layout: Layout, header: Header) -> list[str]:
     if texts := [header.names[at] or f"column {at + 1}" for at, kind in enumerate(layout.kinds) if kind is Cell.TEXT]:
         notes.append(f"Left out as text: {', '.join(texts)}.")
     return notes
+
+
+def _drop_totals(body: Body, notes: list[str]) -> None:
+    """A spreadsheet's row of sums would read as a huge last sample."""
+    columns = list(body.numbers.values())
+    if body.stamps or not columns or columns[0].size < 16:
+        return
+    # Whole numbers can add up to the last value by chance.
+    if any(np.isfinite(values[-1]) and values[-1] % 1 for values in columns) and all(map(_ends_in_sum, columns)):
+        body.numbers = {at: values[:-1] for at, values in body.numbers.items()}
+        notes.append("The last row was left out: it holds the sums of the columns.")
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _ends_in_sum(values: np.ndarray) -> bool:
+    return bool(np.isnan(values[-1]) or abs(values[:-1].sum() - values[-1]) <= 1e-6 * abs(values[-1]))
 
 
 def _columns(body: Body, layout: Layout, header: Header, notes: list[str]) -> list[Column]:

@@ -1,6 +1,9 @@
 """The block of samples to arrays. Clean stretches go through pyarrow, and the others row by row."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,8 +18,9 @@ from fdcore.readers.text.dialect import Cell, is_comment
 from fdcore.readers.text.layout import ONE_TABLE, Layout, is_blank
 from fdcore.readers.text.source import Text
 
-_BLOCK_CHARS = 1 << 22
-_SMALL_CHARS = 1 << 15  # halving a block that pyarrow refuses stops here
+_BLOCK_BYTES = 1 << 21
+_MAX_THREADS = 8
+_SMALL_BYTES = 1 << 15  # halving a block that pyarrow refuses stops here
 _MAX_BAD_SHARE = 0.05
 _TYPES = {Cell.NUMBER: pa.float64(), Cell.EMPTY: pa.float64(), Cell.STAMP: pa.string()}
 
@@ -55,19 +59,18 @@ class _Parser:
         n_numbers = self.layout.kinds.count(Cell.NUMBER)
         check_shape(int(self.expected_rows * 0.8), n_numbers)
         blocks: list[Block] = []
-        for start, end in self._spans(self.layout.start, self.layout.end, _BLOCK_CHARS):
-            blocks += self._parse(start, end)
-            if end < self.layout.end:
-                self._narrow(blocks)
-            check_shape(self.rows, n_numbers)
-            self._check_bad_share(max(self.rows, self.expected_rows))
+        with closing(self._blocks()) as parsed:
+            for block in parsed:
+                blocks.append(block)
+                check_shape(self.rows, n_numbers)
+                self._check_bad_share(max(self.rows, self.expected_rows))
         self._check_bad_share(self.rows)
         for at, kind in self.kinds.items():
             parts = [block.pop(at) for block in blocks]
             if kind is Cell.STAMP:
                 self.body.stamps[at] = pa.chunked_array(parts, pa.string())
             else:
-                self.body.numbers[at] = np.concatenate(parts) if len(parts) > 1 else parts[0]
+                self.body.numbers[at] = np.concatenate(parts, dtype=_dtype(self.types[at])) if parts[1:] else parts[0]
         if self.bad:
             self.body.notes.append(
                 f"Rows with values that could not be read, kept as missing samples: {len(self.bad):,}. "
@@ -80,14 +83,29 @@ class _Parser:
             )
         return self.body
 
-    def _narrow(self, blocks: list[Block]) -> None:
-        """A column seen to be a signal is float32 from here on, which halves the memory. Times keep their digits."""
-        for at in [at for at, kind in self.types.items() if kind == pa.float64()] if blocks else []:
-            values = blocks[-1][at]
-            if values.size > 512 and swings(values) and as_samples(values).dtype == np.float32:
+    def _blocks(self) -> Generator[Block, None, None]:
+        start, end = self.layout.start, self.layout.end
+        if end - start <= _BLOCK_BYTES:
+            yield from self._parse(start, end, self._fast(start, end))
+            return
+        head = next(self._spans(start, end, _BLOCK_BYTES // 8))
+        first = self._parse(*head, self._fast(*head))
+        self._narrow(first[0])
+        yield from first
+        spans = list(self._spans(head[1], end, _BLOCK_BYTES))
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
+            try:
+                for span, clean in zip(spans, pool.map(lambda span: self._fast(*span), spans), strict=True):
+                    yield from self._parse(*span, clean)
+            finally:
+                pool.shutdown(cancel_futures=True)
+
+    def _narrow(self, block: Block) -> None:
+        """A column seen to be a signal is read as float32, which halves the memory. Times keep their digits."""
+        for at, values in block.items():
+            is_signal = self.kinds[at] is not Cell.STAMP and len(values) > 64 and swings(values)
+            if is_signal and as_samples(values).dtype == np.float32:
                 self.types[at] = pa.float32()
-                for block in blocks:
-                    block[at] = block[at].astype(np.float32)
 
     def _first_bad(self) -> str:
         offset, problem = self.bad[0]
@@ -105,13 +123,15 @@ class _Parser:
             yield start, stop
             start = stop
 
-    def _parse(self, start: int, end: int) -> list[Block]:
-        if blocks := self._fast(start, end):
-            return blocks
-        spans = list(self._spans(start, end, max((end - start) // 8, _SMALL_CHARS)))
+    def _parse(self, start: int, end: int, clean: list[Block] | None) -> list[Block]:
+        """`clean` is what `_fast` made of the span."""
+        if clean:
+            self.rows += sum(len(next(iter(block.values()))) for block in clean)
+            return clean
+        spans = list(self._spans(start, end, max((end - start) // 8, _SMALL_BYTES)))
         if len(spans) == 1:
             return [self._row_by_row(start, end)]
-        return [block for span in spans for block in self._parse(*span)]
+        return [block for span in spans for block in self._parse(*span, self._fast(*span))]
 
     def _fast(self, start: int, end: int) -> list[Block] | None:
         whole = self.text.data
@@ -123,7 +143,7 @@ class _Parser:
         try:
             table = csv.read_csv(
                 pa.BufferReader(data),
-                csv.ReadOptions(column_names=names, use_threads=len(data) > _BLOCK_CHARS // 2, block_size=1 << 20),
+                csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 20),
                 csv.ParseOptions(delimiter=self.dialect.delimiter, quote_char=quoted and '"'),
                 csv.ConvertOptions(
                     column_types={names[at]: kind for at, kind in self.types.items()},
@@ -140,7 +160,6 @@ class _Parser:
             return None  # some row may be all separators, which is no sample
         if quoted and table.num_rows < whole.count(b"\n", start, end):
             return None  # a stray quote may have swallowed rows
-        self.rows += table.num_rows
         return [
             {
                 at: chunk if kind is Cell.STAMP else _numpy(chunk)
@@ -193,7 +212,7 @@ def _numpy(array: pa.Array) -> np.ndarray:
     """With NaN for null. pyarrow's own `to_numpy` would import pandas."""
     validity, data = array.buffers()
     span = slice(array.offset, array.offset + len(array))
-    values = np.frombuffer(data, _dtype(array.type), span.stop)[span]
+    values: np.ndarray = np.frombuffer(data, _dtype(array.type), span.stop)[span]
     if not array.null_count:
         return values
     return np.where(np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")[span], values, np.nan)

@@ -112,4 +112,6 @@ def find_dialect(lines: list[str]) -> Dialect:
 def _score(dialect: Dialect, line: str) -> float:
     cells = [cell for cell in dialect.split(line) if cell][:32]
     points = sum(1 if dialect.is_plain(cell) else 0.9 * (dialect.kind(cell) is Cell.NUMBER) for cell in cells)
+    if dialect.delimiter == " " and "\t" in line and Cell.TEXT in dialect.kinds(line):
+        points /= 2  # between tabs, `0.5 ms` is one cell
     return points / len(cells) if cells else 0.0
