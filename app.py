@@ -41,6 +41,7 @@ def main() -> None:
         page.run()
         st.space()
         st.caption(f"Workspace: {plain(plant.home)}")
+    st.html(f"<script>{(paths.PARTS / 'widgets.js').read_text()}</script>", unsafe_allow_javascript=True)
 
 
 def apologise(error: Exception) -> bool:

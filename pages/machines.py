@@ -8,22 +8,26 @@ from pages.parts.catalogue import edit_catalogue
 from pages.parts.corrections import correct_recordings
 from pages.parts.display import table_height
 from pages.parts.machine_form import edit_machine, edit_points
+from pages.parts.machine_list import import_machine_list
 from pages.parts.plant_settings import edit_settings
 from pages.parts.preferences import preferences
 from pages.parts.state import link_to, open_plant, pick, select, selected
 from pages.parts.text import limits_words, machine_names
 
-TABS = ("Add and edit", "List", "Bearing catalogue", "Plant settings")
+TABS = ("Add and edit", "List", "Import a list", "Bearing catalogue", "Plant settings")
 SECTIONS = {"Details": edit_machine, "Points": edit_points, "Recordings": correct_recordings}
 
 
 def show_page(plant: Plant) -> None:
     st.title("Machines", anchor=False)
     machines = plant.machines.all(include_retired=True)
-    editor, listing, catalogue, settings = st.tabs(TABS, key="tab", on_change="rerun", bind="query-params")
+    editor, listing, importer, catalogue, settings = st.tabs(TABS, key="tab", on_change="rerun", bind="query-params")
     if listing.open:
         with listing:
             list_machines(machines)
+    elif importer.open:
+        with importer:
+            import_machine_list(plant)
     elif catalogue.open:
         with catalogue:
             edit_catalogue(plant)
@@ -37,7 +41,9 @@ def show_page(plant: Plant) -> None:
 
 def edit(plant: Plant, machines: list[Machine]) -> None:
     if not machines:
-        st.markdown("There are no machines yet. Add one here, or name it when you upload its first recording.")
+        st.markdown(
+            "There are no machines yet. Add one here, import a list, or name it when you upload its first recording."
+        )
         edit_machine(plant, None)
         return
     by_id = {machine.id: machine for machine in machines}

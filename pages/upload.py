@@ -3,14 +3,18 @@
 import streamlit as st
 
 from fdcore.plant import Plant, Settings
+from pages.parts.import_summary import show_outcomes
+from pages.parts.past_imports import show_past_imports
 from pages.parts.state import open_plant
-from pages.parts.upload_flow import show_outcomes, take_upload
+from pages.parts.upload_flow import is_preparing, take_upload
 
 
 def show_page(plant: Plant) -> None:
     st.title("Upload", anchor=False)
     if outcomes := take_upload(plant, name="upload", button="Diagnose", offered=Settings()):
         show_outcomes(plant, outcomes)
+    if not is_preparing():
+        show_past_imports(plant)
 
 
 show_page(open_plant())

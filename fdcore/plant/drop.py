@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
-from fdcore.errors import FdError
+from fdcore.errors import FdError, UnreadableFile
 from fdcore.plant.listing import Entry, Listing
 from fdcore.plant.sources import (
     Ask,
@@ -22,7 +22,7 @@ from fdcore.plant.sources import (
     split,
 )
 from fdcore.readers import Channel, ManifestRow, Settings, read_manifest_bytes
-from fdcore.readers.archives import Archive, is_archive, is_clutter
+from fdcore.readers.archives import Archive, Member, is_archive, is_clutter
 from fdcore.readers.patterns import Pattern
 from fdcore.readers.workbook import is_workbook
 
@@ -115,64 +115,85 @@ class Drop:
 
 
 def read_drop(files: Sequence[tuple[str, bytes]]) -> Drop:
-    """`files` are names, with their folders if a folder was dropped, and contents. Zips are opened.
+    """List the files as `list_drop` does, and decode them all."""
+    listing = list_drop(files)
+    return replace(read_entries(listing.entries), notes=listing.notes)
+
+
+def read_entries(entries: Sequence[Entry]) -> Drop:
+    drop = Drop()
+    parcels = fetched(Parcel(one.path, one.content, (Ask(0, one.file, Settings()),)) for one in entries)
+    for entry, channels in zip(entries, map(decoded, parcels), strict=True):
+        if isinstance(channels, FdError):
+            drop._refuse(entry.file, channels)
+        else:
+            drop._files.append(_File(entry.file, entry.path, channels, entry.rows))
+    return drop.named_by(None)
+
+
+def list_drop(files: Sequence[tuple[str, bytes]]) -> Listing:
+    """`files` are names, with their folders if a folder was dropped, and contents. No recording is decoded.
 
     A manifest among them applies to the others, which it names by their path from itself or by their name alone.
     """
-    drop = Drop()
-    entries = _unpacked(drop, files)
+    listing = Listing()
+    entries = _unpacked(listing, files)
     names = Counter(PurePath(entry.path).name for entry in entries)
     paths = {os.path.normpath(entry.path) for entry in entries}
     by_path: dict[str, list[ManifestRow]] = defaultdict(list)
     by_name: dict[str, list[ManifestRow]] = defaultdict(list)
-    recordings = []
-    for parcel in fetched(Parcel(one.path, one.content, (Ask(0, one.file, Settings()),)) for one in entries):
-        name, content = parcel.asks[0].file, parcel.content
+    for entry in entries:
+        listed = None
         try:
-            listed = _manifest_rows(name, content, names) if isinstance(content, bytes) else None
+            if (data := _if_manifest_like(entry, len(entries))) is not None:
+                listed = _manifest_rows(entry.file, data, names)
         except FdError as error:
-            drop._refuse(name, error)
-            continue
+            entry.content = error
         if listed is None:
-            recordings.append((name, parcel.path, decoded(parcel)))
+            listing.entries.append(entry)
             continue
         for row in listed:
-            path = os.path.normpath(PurePath(parcel.path).parent / row.path)
+            path = os.path.normpath(PurePath(entry.path).parent / row.path)
             (by_path[path] if path in paths else by_name[row.path.name]).append(row)
-        drop.notes += _remarks(name, listed, names)
-    for name, path, channels in recordings:
-        rows = by_path[os.path.normpath(path)]
-        exact = bool(rows) and "/" in path
-        rows = rows if exact else rows + by_name[PurePath(path).name]
-        if isinstance(channels, FdError):
-            drop._refuse(name, channels)
-        elif rows and not exact and (names[PurePath(path).name] > 1 or len({row.path for row in rows}) > 1):
-            drop._refuse(name, _SAME_NAME)
+        listing.remark(_remarks(entry.file, listed, names))
+    for entry in listing.entries:
+        rows, name = by_path[os.path.normpath(entry.path)], PurePath(entry.path).name
+        exact = bool(rows) and "/" in entry.path
+        rows = rows if exact else rows + by_name[name]
+        if rows and not exact and (names[name] > 1 or len({row.path for row in rows}) > 1):
+            entry.content = UnreadableFile(_SAME_NAME)
         else:
-            drop._files.append(_File(name, path, channels, rows))
-    return drop.named_by(None)
+            entry.rows = rows
+    return listing
 
 
-def _unpacked(drop: Drop, files: Sequence[tuple[str, bytes]]) -> list[Entry]:
-    listing, entries, room = Listing(), [], MAX_DROP_BYTES
+def _unpacked(listing: Listing, files: Sequence[tuple[str, bytes]]) -> list[Entry]:
+    entries, room = [], MAX_DROP_BYTES
     for name, data in files:
         # A file that was picked by itself is tried whatever its extension.
         if ("/" in name or is_clutter(name)) and not listing.keeps(name):
             continue
         if not is_archive(name):
-            entries.append(Entry(name, name, data))
+            entries.append(Entry(name, name, data, len(data)))
             continue
         try:
             members = list(listing.members_of(Archive(data, name, most_bytes=room), name, name))
         except FdError as error:
-            drop._refuse(name, error)
+            entries.append(Entry(name, name, error))
             continue
         if not members:
-            drop._refuse(name, "It holds no recordings.")
+            entries.append(Entry(name, name, UnreadableFile("It holds no recordings.")))
         entries += [replace(member, path=PurePath(member.path).as_posix()) for member in members]
         room -= sum(member.size for member in members)
-    drop.notes += listing.notes
     return entries
+
+
+def _if_manifest_like(entry: Entry, among: int) -> bytes | None:
+    """In a large zip only the name can tell, or listing it would unpack it all."""
+    if isinstance(entry.content, Member):
+        named = "manifest" in PurePath(entry.path).name.lower()
+        return entry.content.read() if named or (among <= 100 and entry.size < 1_000_000) else None
+    return entry.content if isinstance(entry.content, bytes) else None
 
 
 def _manifest_rows(name: str, data: bytes, names: Counter[str]) -> list[ManifestRow] | None:

@@ -66,6 +66,9 @@ class Listing:
             for kind, names in self._skipped.items()
         ]
 
+    def remark(self, notes: Iterable[str]) -> None:
+        self._remarks += notes
+
     def add_path(self, path: Path) -> None:
         before = len(self.entries)
         if path.is_dir():

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 
 import xlsxwriter
@@ -31,7 +32,7 @@ def work_list(plant: Plant, suffix: str = "xlsx", *, area: str | None = None) ->
     settings = overview.settings
     tasks = tasks_of(plant, machines_in(overview, area), settings)
     rows = [_row(priority, task, settings) for priority, task in enumerate(tasks, 1)]
-    data = _csv(rows) if suffix == "csv" else _workbook(rows, settings)
+    data = csv_bytes(_COLUMNS, rows) if suffix == "csv" else _workbook(rows, settings)
     return Document(file_name("work-list", area, suffix, settings), data)
 
 
@@ -54,9 +55,9 @@ def _row(priority: int, task: Task, settings: PlantSettings) -> Row:
     }
 
 
-def _csv(rows: list[Row]) -> bytes:
+def csv_bytes(columns: Collection[str], rows: Iterable[Mapping[str, object]]) -> bytes:
     out = io.StringIO()
-    csv.writer(out).writerows([_COLUMNS, *([csv_cell(row[column]) for column in _COLUMNS] for row in rows)])
+    csv.writer(out).writerows([columns, *([csv_cell(row[column]) for column in columns] for row in rows)])
     return out.getvalue().encode("utf-8-sig")  # without the mark, Excel reads UTF-8 in the local code page
 
 

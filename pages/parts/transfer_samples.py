@@ -11,10 +11,11 @@ from fdcore.learning.suggestions import Suggestion
 from fdcore.plant import Plant, Result, Selection, Settings, StoredModel
 from pages.parts import markup, paths
 from pages.parts.display import table_height
+from pages.parts.import_summary import tally
 from pages.parts.recording_table import TIME_COLUMNS, readable, records
 from pages.parts.state import confirm, link_to
 from pages.parts.text import count, explain_errors, joined, moment, plain
-from pages.parts.upload_flow import take_upload, tally
+from pages.parts.upload_flow import take_upload
 
 USUAL_PER_CLASS = 10
 _LISTED_PER_CLASS = 30

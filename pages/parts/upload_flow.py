@@ -1,22 +1,23 @@
 """From dropped files to verdicts, on whichever page they are dropped."""
 
-from collections import Counter
-
 import streamlit as st
 
-from fdcore.errors import FdError
-from fdcore.plant import Outcome, Plant, Result, Selection, Settings
-from fdcore.plant.drop import Drop, read_drop
-from fdcore.readers import MAX_FILE_BYTES
-from pages.parts import markup
-from pages.parts.answer import offer_transfer
-from pages.parts.display import machine_link, panel
+from fdcore.plant import Outcome, Plant, Settings
+from fdcore.plant.drop import Drop, list_drop
+from fdcore.readers import EXTENSIONS, MAX_FILE_BYTES
+from pages.parts.bulk_flow import Held, import_in_bulk
+from pages.parts.display import panel
+from pages.parts.import_summary import run_import
 from pages.parts.label_fields import known_labels
-from pages.parts.state import link_to, paged, progress_bar
-from pages.parts.text import count, explain_errors, joined, plain
+from pages.parts.text import count, explain_errors, plain
 from pages.parts.upload_places import ask_places
-from pages.parts.upload_preview import show_preview
+from pages.parts.upload_preview import show_left_out, show_preview
 from pages.parts.upload_settings import ask_settings
+
+BY_HAND, BY_NAMES = "Place them by hand", "Place them by their names"
+# Placing by hand decodes every file, and keeps them all in memory.
+MOST_BY_HAND, MOST_BYTES_BY_HAND = 100, 100_000_000
+_FEW, _MANY = 2, 20
 
 
 def take_upload(plant: Plant, *, name: str, button: str, offered: Settings) -> list[Outcome]:
@@ -26,35 +27,80 @@ def take_upload(plant: Plant, *, name: str, button: str, offered: Settings) -> l
     """
     # Raising the round empties the uploader and every field, so no answer carries over to the next files unseen.
     key = f"{name}-{st.session_state.setdefault('upload-round', 0)}"
-    drop = _ask_files(key)
-    if drop and drop.channels and (outcomes := _diagnose(plant, drop, key=key, button=button, offered=offered)):
+    if not (held := _ask_files(key)):
+        return list(st.session_state.get("outcomes", {}).get(name, []))
+    if _in_bulk(held, key=key):
+        outcomes = import_in_bulk(plant, held, key=key, offered=offered)
+    else:
+        with st.spinner(f"Reading {count(len(held.listing.entries), 'file')}"):
+            drop = held.whole
+        show_left_out(drop.refusals, "Left out")
+        outcomes = _diagnose(plant, drop, key=key, button=button, offered=offered) if drop.channels else []
+    if outcomes:
         st.session_state["outcomes"] = {name: outcomes}
-        st.session_state["upload-round"] += 1
+        _start_again()
         st.rerun()
-    return [] if drop else st.session_state.get("outcomes", {}).get(name, [])
+    return []
 
 
-def _ask_files(key: str) -> Drop | None:
-    files = st.file_uploader(
-        "Drop recordings here: CSV, text, WAV, FLAC, MAT, NPY or NPZ. A manifest dropped with them fills in the rest.",
+def is_preparing() -> bool:
+    return "drop" in st.session_state
+
+
+def _start_again() -> None:
+    st.session_state["upload-round"] += 1
+
+
+def _ask_files(key: str) -> Held | None:
+    most_mb = MAX_FILE_BYTES // 2**20
+    left, right = st.columns([2, 1])
+    files = left.file_uploader(
+        "Drop recordings, a folder or a zip here. A manifest among them fills in the rest.",
         accept_multiple_files=True,
         key=key,
-        max_upload_size=MAX_FILE_BYTES // 2**20,
+        max_upload_size=most_mb,
+        help=f"These are read: {', '.join(EXTENSIONS)}. Any other ending is tried as text.",
     )
+    in_folder = right.file_uploader(
+        "Or choose a whole folder",
+        accept_multiple_files="directory",
+        key=f"{key}-folder",
+        max_upload_size=most_mb,
+        help="The names of its folders are kept. For more than a few hundred files, a zip is faster.",
+    )
+    files = [*files, *sorted(in_folder, key=lambda file: file.name)]
     if not files:
         st.session_state.pop("drop", None)
         return None
     file_ids = [file.file_id for file in files]
-    if st.session_state.get("drop", [None])[0] != file_ids:
-        with st.spinner(f"Reading {count(len(files), 'file')}"):
-            st.session_state["drop"] = file_ids, read_drop([(file.name, file.getvalue()) for file in files])
-    drop: Drop = st.session_state["drop"][1]
-    if drop.notes:
-        st.info(plain(" ".join(drop.notes)), icon=":material/list_alt:")
-    if drop.problems:
-        problems = "".join(f"\n- {plain(problem)}" for problem in drop.problems)
-        st.error(f"**Left out:**{problems}", icon=":material/block:")
-    return drop
+    if not is_preparing() or st.session_state["drop"].file_ids != file_ids:
+        with st.spinner("Listing the files"):
+            listing = list_drop([(file.name, file.getvalue()) for file in files])
+        st.session_state["drop"] = Held(file_ids, [file.name for file in files], listing)
+    held: Held = st.session_state["drop"]
+    notes = held.listing.notes + ["There are no recordings among these files."] * (not held.listing.entries)
+    if notes:
+        st.info(plain(" ".join(notes)), icon=":material/list_alt:")
+    return held
+
+
+def _in_bulk(held: Held, *, key: str) -> bool:
+    entries = held.listing.entries
+    in_folders = any(entry.path.count("/") > 1 and not entry.rows for entry in entries)
+    if len(entries) <= _FEW and not in_folders:
+        return False
+    with st.container(horizontal=True, vertical_alignment="center"):
+        way: str | None = BY_NAMES
+        if len(entries) <= MOST_BY_HAND and sum(entry.size for entry in entries) <= MOST_BYTES_BY_HAND:
+            # Once shown, the choice stays, so that one more file does not take the answers away.
+            st.session_state.setdefault(f"{key}-way", BY_NAMES if in_folders or len(entries) > _MANY else BY_HAND)
+            way = st.segmented_control(
+                "Placing", [BY_HAND, BY_NAMES], required=True, key=f"{key}-way", label_visibility="collapsed"
+            )
+        st.button(
+            f"Clear {count(len(entries), 'file')}", type="tertiary", icon=":material/close:", on_click=_start_again
+        )
+    return way == BY_NAMES
 
 
 def _diagnose(plant: Plant, drop: Drop, *, key: str, button: str, offered: Settings) -> list[Outcome]:
@@ -65,40 +111,6 @@ def _diagnose(plant: Plant, drop: Drop, *, key: str, button: str, offered: Setti
     with panel("how", "3. How it was recorded"):
         uploads = ask_settings(placed, offered, *known_labels(plant), key=key)
     if st.button(button, type="primary", icon=":material/troubleshoot:"):
-        with explain_errors(), progress_bar("Diagnosing") as progress:
-            outcomes = plant.imports.uploads(uploads(), progress=progress)
-            if all(outcome.result is Result.REFUSED for outcome in outcomes):
-                # The files and the answers stay, so that the cause can be put right.
-                raise FdError(f"Nothing was stored. {outcomes[0].file}: {outcomes[0].reason}")
-            return [*outcomes, *(Outcome(Result.REFUSED, "Left out", None, problem) for problem in drop.problems)]
+        with explain_errors():
+            return run_import(plant, drop.sources(uploads()), "Diagnosing")
     return []
-
-
-def tally(outcomes: list[Outcome]) -> str:
-    counts = Counter(outcome.result for outcome in outcomes)
-    words = {Result.IMPORTED: "stored", Result.DUPLICATE: "already there", Result.REFUSED: "refused"}
-    return joined(*(f"{counts[result]:,} {word}" for result, word in words.items() if counts[result]))
-
-
-def show_outcomes(plant: Plant, outcomes: list[Outcome]) -> None:
-    st.header("Verdicts", anchor=False)
-    st.caption(f"{tally(outcomes)}. Click a verdict to see its evidence.")
-    _offer_transfers(plant, outcomes)
-    ranked = sorted(outcomes, key=lambda one: (one.verdict is not None, one.verdict and -one.verdict.status.rank))
-    for number, outcome in enumerate(paged(ranked, key=f"outcomes-{st.session_state['upload-round']}")):
-        if outcome.machine and outcome.point:
-            query = link_to(outcome.machine.id, outcome.point.id, outcome.recording_id)
-            machine_link(markup.outcome_row(outcome), name=outcome.machine.name, query=query, key=str(number))
-        else:
-            st.html(markup.outcome_row(outcome))
-
-
-def _offer_transfers(plant: Plant, outcomes: list[Outcome]) -> None:
-    """One link for each model and condition, since a whole row is already a link."""
-    answers = {one.recording_id: one.answer for one in outcomes if one.recording_id and one.answer}
-    abstained = {key: answer for key, answer in answers.items() if answer.transferable}
-    for answer in {answer.model: answer for answer in abstained.values()}.values():
-        ids = [key for key, other in abstained.items() if other.model == answer.model]
-        for condition in plant.labels.choices(Selection(recording_ids=ids)).conditions:
-            label = f"Teach {plain(answer.model)} the condition {plain(condition)}".strip()
-            offer_transfer(answer, condition, label=label)

@@ -1,7 +1,7 @@
 """Asking which machine and point each dropped channel belongs to."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 import streamlit as st
@@ -15,7 +15,7 @@ from pages.parts.state import selected
 from pages.parts.text import bearing_words, count, joined, limits_words, plain
 
 USUAL_POINTS = ("Drive end", "Non-drive end")
-_TYPE_OR_CHOOSE = "Choose, or type a name and press Enter"
+_TYPE_OR_CHOOSE = "Choose, or type a new name"
 
 
 @dataclass(frozen=True)
@@ -41,13 +41,24 @@ def ask_places(plant: Plant, channels: Sequence[Dropped], *, key: str) -> list[P
         for one in unplaced:
             files[one.source.position].append(one)
         if len(files) > 1 and st.toggle("The files come from different machines or points", key=f"{key}-apart"):
-            for position, its_channels in files.items():
+            names = told_apart(its_channels[0].source.file for its_channels in files.values())
+            for name, its_channels in zip(names, files.values(), strict=True):
                 with st.container(border=True):
                     st.markdown(f"**{plain(its_channels[0].source.file)}**")
-                    placed += form.ask(its_channels, key=f"{key}-{position}-{its_channels[0].source.file}")
+                    placed += form.ask(its_channels, key=f"{key}-{name}")
         else:
             placed += form.ask(unplaced, key=key)
     return sorted(placed, key=lambda one: one.dropped.source.position)
+
+
+def told_apart(names: Iterable[Hashable]) -> list[tuple[Hashable, int]]:
+    """Keys that stay with their files when others are added or removed, as positions would not."""
+    seen: Counter[Hashable] = Counter()
+    keys = []
+    for name in names:
+        keys.append((name, seen[name]))
+        seen[name] += 1
+    return keys
 
 
 class _Form:
@@ -99,7 +110,7 @@ class _Form:
                     bearing = fields.bearing_field(None, self.catalogue, key=f"{key}-bearing-{sensor}")
                 with direction_column:
                     direction = fields.direction_field(None, key=f"{key}-direction-{sensor}")
-                self.new_points[machine, point] = _point_facts(bearing, direction)
+                self.new_points[machine, point] = point_facts(bearing, direction)
             placed += [self.place(one, machine, point) for one in members]
         return placed
 
@@ -114,7 +125,7 @@ class _Form:
                     in_service.get(selected("machine", in_service) or 0),
                     key=f"{key}-machine",
                     accept_new_options=True,
-                    placeholder=_TYPE_OR_CHOOSE if in_service else "Type its name and press Enter",
+                    placeholder=_TYPE_OR_CHOOSE if in_service else "Type its name",
                 )
             )
             if name:
@@ -154,7 +165,7 @@ def _about(machine: Machine | None) -> str:
     return joined(machine.machine_type, limits_words(machine.iso_class)) if machine else "A new machine"
 
 
-def _point_facts(bearing: Callable[[], Bearing | str | None], direction: str | None) -> Callable[[], Settings]:
+def point_facts(bearing: Callable[[], Bearing | str | None], direction: str | None) -> Callable[[], Settings]:
     def facts() -> Settings:
         given = bearing()
         if isinstance(given, Bearing):

@@ -9,6 +9,7 @@ import streamlit as st
 
 from fdcore.errors import BadSetting, FdError
 from fdcore.plant import Settings, Upload
+from fdcore.plant.bulk_drop import refusal_of
 from fdcore.readers import parse_time, resolve
 from fdcore.signals.units import UNITS
 from pages.parts import fields
@@ -16,7 +17,8 @@ from pages.parts.display import table_height
 from pages.parts.label_fields import label_field, severity_field
 from pages.parts.preferences import plant_now
 from pages.parts.text import joined
-from pages.parts.upload_places import Placed
+from pages.parts.upload_places import Placed, told_apart
+from pages.parts.upload_preview import show_notes
 
 JUST_NOW, ONE_TIME, OWN_TIMES, UNKNOWN_TIME = "Just now", "At this time", "Each at its own time", "Not known"
 _EMPTY_MEANS = {"rate_hz": "Needed", "unit": "Needed", "scale": "Optional", "rpm": "Not known", "condition": "Optional"}
@@ -41,6 +43,7 @@ def ask_settings(
     _ask_label(rows, offered.label, labels, severities, key=key)
     if rows:
         rows = _edit(placed, rows, key=key)
+        _show_doubts(placed, rows)
 
     def uploads() -> list[Upload]:
         _check_places(placed)
@@ -129,15 +132,19 @@ def _ask_time(placed: Sequence[Placed], rows: list[dict[str, Any]], *, key: str)
 
 def _edit(placed: Sequence[Placed], rows: list[dict[str, Any]], *, key: str) -> list[dict[str, Any]]:
     origins = [(one.dropped.source.file, one.dropped.source.channel.name) for one in placed]
-    table = pd.DataFrame(rows).astype(_TYPES)
+    # The table keeps edits by row number, so it starts afresh when the rows change. They are kept here by file.
+    table_key, owners = f"{key}-table-{hash(tuple(origins))}", told_apart(origins)
+    kept = st.session_state.setdefault(f"{key}-edits", {})
+    for number, cells in st.session_state.get(table_key, {}).get("edited_rows", {}).items():
+        kept.setdefault(owners[int(number)], {}).update(cells)
+    table = pd.DataFrame([row | kept.get(owner, {}) for row, owner in zip(rows, owners, strict=True)]).astype(_TYPES)
     table.insert(0, "File", [file for file, _ in origins])
     table.insert(1, "Point", [joined(one.machine, one.point) for one in placed])
     labels = {name: label for name, (label, _) in fields.RECORDING_FIELDS.items()}
     labels |= {"label": "Label", "severity": "Severity"}
     edited = st.data_editor(
         table,
-        # Edits are kept by row number, so they must not outlive the list of rows.
-        key=f"{key}-table-{hash(tuple(origins))}",
+        key=table_key,
         hide_index=True,
         placeholder="",
         height=table_height(len(rows)),
@@ -152,6 +159,20 @@ def _edit(placed: Sequence[Placed], rows: list[dict[str, Any]], *, key: str) -> 
     )
     st.caption("This is what will be stored. Double-click a cell to change it for one recording.")
     return [{name: None if pd.isna(row[name]) else row[name] for name in _TYPES} for row in edited.to_dict("records")]
+
+
+def _show_doubts(placed: Sequence[Placed], rows: list[dict[str, Any]]) -> None:
+    """What the answers raise, beyond the notes that were shown with the files."""
+    doubts = []
+    for one, row in zip(placed, rows, strict=True):
+        source = one.dropped.source
+        answered = replace(
+            source, settings=Settings(rate_hz=row["rate_hz"], unit=UNITS.get(row["unit"]), scale=row["scale"])
+        )
+        doubts += [(source.file, note) for note in answered.channel_notes if note not in source.channel_notes]
+        if row["rate_hz"] and row["unit"] and (refusal := refusal_of(answered)):
+            doubts.append((source.file, refusal.reason))
+    show_notes(doubts)
 
 
 def _check_places(placed: Sequence[Placed]) -> None:

@@ -5,17 +5,20 @@ from http.client import HTTPConnection
 from playwright.sync_api import expect
 
 from fdcore.plant import Plant
-from tests.browser.helpers import choose
+from tests.browser.helpers import choose, type_name
 from tests.pages.helpers import MARKUP, csv_bytes, signal, store
 
 
 def test_a_faulty_recording_goes_from_upload_to_the_overview_and_its_machine(page):
     page.goto("/upload")
     file = {"name": "pump.csv", "mimeType": "text/csv", "buffer": csv_bytes(signal(outer_race=0.6))}
-    page.locator("input[type=file]").set_input_files(file)
-    choose(page, "Machine", "Feed pump", shown_as="Add: Feed pump")
+    page.locator("input[type=file]").first.set_input_files(file)
+    # A new name is kept without Enter, whether the field is left by a click or by Tab.
+    type_name(page, "Machine", "Feed pump")
+    page.get_by_text("2. Where it was measured").click()
     expect(page.get_by_text("A new machine")).to_be_visible()
-    choose(page, "Measurement point", "Drive end")
+    type_name(page, "Measurement point", "Pump inboard")
+    page.keyboard.press("Tab")
     choose(page, "Bearing", "SKF 6205")
     expect(page.get_by_text("BPFO 3.585")).to_be_visible()
     page.get_by_role("spinbutton", name="Sampling rate").fill("12000")
@@ -23,7 +26,7 @@ def test_a_faulty_recording_goes_from_upload_to_the_overview_and_its_machine(pag
     choose(page, "Unit", "g")
     page.get_by_role("radio", name="Just now").click()
     page.get_by_role("button", name="Diagnose").click()
-    expect(page.locator(".fd-outcome")).to_contain_text("Bearing outer race")
+    expect(page.locator(".fd-outcome")).to_contain_text(re.compile("Feed pump · Pump inboard.*Bearing outer race"))
 
     page.get_by_role("link", name="Health overview").click()
     expect(page.locator(".fd-row.fd-machine", has_text="Feed pump")).to_contain_text(re.compile("Alert.*outer race"))
@@ -32,6 +35,19 @@ def test_a_faulty_recording_goes_from_upload_to_the_overview_and_its_machine(pag
     expect(page.locator(".st-key-panel-envelope")).to_contain_text("2 × BPFO")
     page.go_back()
     expect(page.get_by_role("heading", name="Health overview")).to_be_visible()
+
+
+def test_a_dragged_folder_keeps_the_names_of_its_folders(page, tmp_path):
+    (folder := tmp_path / "Fan 7" / "DE").mkdir(parents=True)
+    (folder / "2026-03-04.csv").write_bytes(csv_bytes(signal()))
+    page.goto("/upload")
+    page.wait_for_function("window.fdMended")
+    zone = page.get_by_test_id("stFileUploaderDropzone").first.bounding_box()
+    dragged = {"items": [], "files": [str(folder.parent)], "dragOperationsMask": 1}
+    mouse = page.context.new_cdp_session(page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        mouse.send("Input.dispatchDragEvent", {"type": step, "x": zone["x"] + 9, "y": zone["y"] + 9, "data": dragged})
+    expect(page.get_by_text("How is a name")).to_contain_text("Fan 7/DE/2026-03-04.csv")
 
 
 def test_clicking_a_reading_shows_its_evidence_and_names_stay_text(page, home):

@@ -18,7 +18,7 @@ def drop(page, condition, day, *, labelled):
         facts = f"{signal.rate_hz},{signal.unit.name},{SPEEDS[condition]},{condition},{fault * labelled}"
         rows.append(f"{number}.csv,Pump {number},pump,DE,2026-03-0{day} 10:00,{facts}")
     files["manifest.csv"] = "\n".join(rows).encode()
-    page.locator("input[type=file]").set_input_files(
+    page.locator("input[type=file]").first.set_input_files(
         [{"name": name, "mimeType": "text/csv", "buffer": data} for name, data in files.items()]
     )
     expect(page.get_by_text("The manifest places 3 recordings")).to_be_visible()

@@ -1,6 +1,7 @@
+from dataclasses import replace
 from datetime import datetime
 
-from tests.pages.helpers import RATE_HZ, RPM, csv_bytes, errors, press, signal, store, text, widget
+from tests.pages.helpers import RATE_HZ, RPM, csv_bytes, errors, press, prose, signal, store, text, widget
 
 
 def drop(at, **files):
@@ -102,3 +103,27 @@ def test_files_from_different_machines_are_placed_one_by_one(open_page, plant):
     }
     assert speeds == {"Fan": RPM, "Pump": 1790}
     assert [one.readings for one in plant.overview().machines] == [2, 2]
+
+
+def test_a_doubtful_unit_is_pointed_out_before_anything_is_stored(open_page):
+    at = open_page("upload")
+    sound = signal()
+    drop(at, mems=csv_bytes(replace(sound, values=sound.values + 9.81)))
+    assert not [one for one in at.button if one.label.startswith("Clear")] and not at.warning
+    widget(at.selectbox, "Unit").select("g").run()
+    assert "gravity in m/s²" in prose(at)
+
+
+def test_an_edit_in_the_table_stays_with_its_file_when_others_are_added(open_page, plant):
+    (first,) = store(plant, "Pump", signal(1))
+    at = open_page("upload", machine=first.machine.id)
+    b = csv_bytes(signal(2))
+    drop(at, b=b)
+    edit = {"edited_rows": {0: {"rpm": 1750.0}}, "added_rows": [], "deleted_rows": []}
+    at.session_state[at.dataframe[1].key] = edit
+    at.run()
+    drop(at, a=csv_bytes(signal(3)), b=b)
+    answer_when(at, "Just now")
+    press(at, "Diagnose")
+    history = plant.recordings.history(first.point.id)
+    assert dict(zip(history["file"], history["rpm"], strict=True)) == {"0.csv": RPM, "a.csv": RPM, "b.csv": 1750}

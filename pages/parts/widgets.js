@@ -1,0 +1,25 @@
+// Two things that Streamlit's widgets lose, and have no option for. The browser tests hold both.
+if (!window.fdMended) {
+  window.fdMended = true;
+
+  // The uploader names a file by webkitRelativePath, which is empty for a dragged folder. Its drop zone knows the path.
+  const chosenPath = Object.getOwnPropertyDescriptor(File.prototype, "webkitRelativePath").get;
+  Object.defineProperty(File.prototype, "webkitRelativePath", {
+    get() {
+      return chosenPath.call(this) || (this.relativePath ?? "").replace(/^\.?\//, "");
+    },
+  });
+
+  // A select box that takes new names forgets one unless Enter is pressed, so leaving the box presses it.
+  const keep = () => {
+    const box = document.activeElement;
+    if (box?.closest(".stSelectbox") && document.querySelector('[role="option"][data-key="__creatable__"]')) {
+      box.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
+    }
+  };
+  addEventListener("keydown", (event) => event.key === "Tab" && keep(), true);
+  addEventListener("pointerdown", (event) => {
+    const inBox = document.activeElement?.closest(".stSelectbox")?.contains(event.target);
+    if (!inBox && !event.target.closest('[role="listbox"]')) keep();
+  }, true);
+}
