@@ -16,6 +16,9 @@ from fdcore.store.clock import now
 from fdcore.store.records import Machine
 from fdcore.store.store import Store
 
+# This many machines' histories fit one batch, so an interrupted demo has each machine whole or not at all.
+_TOGETHER = 4
+
 
 class Demo:
     def __init__(self, store: Store) -> None:
@@ -31,18 +34,17 @@ class Demo:
             filled = set(recordings.simulated(tx).values())
             until = settings.get(tx).local(now()).replace(minute=0, second=0, microsecond=0)
         added = 0
-        for done, demo in enumerate(MACHINES):
+        for done in range(0, len(MACHINES), _TOGETHER):
             progress(done, len(MACHINES))
-            machine = self._claim(demo)
-            if machine.id in filled:
-                continue
-            # A machine's history fits one batch, so an interrupted demo has each machine whole or not at all.
-            found = sources.from_uploads(list(history(demo, stored_as=machine.name, until=until)))
-            for outcome in Imports(self._store).stream(found, kind="simulated"):
+            claimed = [(demo, self._claim(demo)) for demo in MACHINES[done : done + _TOGETHER]]
+            missing = [(demo, machine) for demo, machine in claimed if machine.id not in filled]
+            uploads = [one for demo, machine in missing for one in history(demo, stored_as=machine.name, until=until)]
+            for outcome in Imports(self._store).stream(sources.from_uploads(uploads), kind="simulated"):
                 if outcome.result is Result.REFUSED:
                     raise FdError(f"The demo plant could not be built: {outcome.reason}")
                 added += outcome.result is Result.IMPORTED
-            self._repair(demo, machine, until)
+            for demo, machine in missing:
+                self._repair(demo, machine, until)
         progress(len(MACHINES), len(MACHINES))
         return added
 
@@ -52,11 +54,11 @@ class Demo:
         A demo machine that was given real recordings stays, with those alone, as an ordinary machine.
         """
         with self._store.write() as tx:
-            files = recordings.delete(tx, recordings.simulated(tx))
+            count, files = recordings.delete(tx, recordings.simulated(tx))
             assets.drop_demo_machines(tx)
         self._store.waveforms.remove(files)
         catch_up(self._store)
-        return len(files)
+        return count
 
     def _repair(self, demo: DemoMachine, machine: Machine, until: datetime) -> None:
         if not (demo.repair and demo.episode):

@@ -1,7 +1,7 @@
 """The part of an import that needs no store: decoding, checking and judging files, on any number of workers.
 
-A worker is handed a file's bytes and the facts that concern it, and hands back drafts. It opens neither the files nor
-the workspace, so it can be on another computer.
+A worker is handed files and the facts that concern them, and hands back drafts. It never opens the workspace, and on
+another computer it is sent the files' bytes.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ from fdcore.plant import sources
 from fdcore.plant.drafts import Draft, draft, filled_in, machine_name
 from fdcore.plant.facts import setup_for
 from fdcore.plant.sources import Parcel, Refusal, Source
-from fdcore.plant.spreading import spread
+from fdcore.plant.spreading import shares_files, spread
 from fdcore.store.records import Places
 
 # Starting the workers takes about a second, in which one core gets through this much.
@@ -33,6 +33,7 @@ class Facts:
     own_bearings: Sequence[Bearing]
     imported_at: datetime
     simulated: bool
+    by: str | None = None
 
 
 @dataclass(frozen=True)
@@ -53,41 +54,45 @@ def prepare_all(parcels: Sequence[Parcel], facts: Facts, workers: int | None = N
     if workers is None:
         large = len(parcels) >= PARALLEL_FILES or sum(parcel.size for parcel in parcels) >= PARALLEL_BYTES
         workers = -1 if large else 1
-    for files in spread(_prepare, _tasks(parcels, facts), workers=workers, instead=_one_by_one):
-        yield from files
+    return spread(_tasks(parcels, facts, workers == 1 or shares_files()), workers=workers)
 
 
-def _tasks(parcels: Sequence[Parcel], facts: Facts) -> Iterator[tuple[tuple[list[Parcel], Facts], int]]:
+@dataclass(frozen=True)
+class _Task:
+    parcels: Sequence[Parcel]
+    facts: Facts
+
+    @property
+    def size(self) -> int:
+        return max(sum(one.size for one in self.parcels), _TASK_BYTES)
+
+    def run(self) -> list[Prepared]:
+        files = [
+            Prepared(one.path, one.stamp, [_drafted(item, self.facts) for item in sources.split(one)])
+            for one in sources.fetched(self.parcels)
+        ]
+        drafts = (item for file in files for item in file.items if isinstance(item, Draft))
+        places = filled_in(self.facts.places, drafts)
+        for file in files:
+            file.items[:] = (_judged(item, places) if isinstance(item, Draft) else item for item in file.items)
+        return files
+
+    def parts(self) -> list["_Task"]:
+        return [_Task([one], self.facts) for one in self.parcels]
+
+    def lost(self) -> list[Prepared]:
+        cause = UnreadableFile("Reading it crashed. It may be damaged, or too large for this computer's memory.")
+        return _Task([replace(one, content=cause) for one in self.parcels], self.facts).run()
+
+
+def _tasks(parcels: Sequence[Parcel], facts: Facts, by_path: bool) -> Iterator[_Task]:
     group: list[Parcel] = []
-    for number, parcel in enumerate(sources.fetched(parcels), 1):
+    for number, parcel in enumerate(sources.fetched(parcels, but_paths=by_path), 1):
         group.append(parcel)
-        size = sum(one.size for one in group)
-        if size >= _TASK_BYTES or len(group) >= _TASK_FILES or number == len(parcels):
+        if sum(one.size for one in group) >= _TASK_BYTES or len(group) >= _TASK_FILES or number == len(parcels):
             places = {name: facts.places[name] for name in machines_of(group) & facts.places.keys()}
-            yield (group, replace(facts, places=places)), max(size, _TASK_BYTES)
+            yield _Task(group, replace(facts, places=places))
             group = []
-
-
-def _one_by_one(task: tuple[list[Parcel], Facts]) -> list[Prepared]:
-    """A worker died on this task. Only a file that kills one again is refused."""
-    parcels, facts = task
-    fatal = UnreadableFile(
-        "Reading it stopped the program. It may be damaged, or too large for this computer's memory."
-    )
-
-    def refuse(alone: tuple[list[Parcel], Facts]) -> list[Prepared]:
-        return _prepare(([replace(alone[0][0], content=fatal)], facts))
-
-    return [next(spread(_prepare, [(([one], facts), 0)], workers=2, instead=refuse))[0] for one in parcels]
-
-
-def _prepare(task: tuple[list[Parcel], Facts]) -> list[Prepared]:
-    parcels, facts = task
-    files = [Prepared(one.path, one.stamp, [_drafted(item, facts) for item in sources.split(one)]) for one in parcels]
-    places = filled_in(facts.places, (item for file in files for item in file.items if isinstance(item, Draft)))
-    for file in files:
-        file.items[:] = (_judged(item, places) if isinstance(item, Draft) else item for item in file.items)
-    return files
 
 
 def _drafted(item: Source | Refusal, facts: Facts) -> Draft | Refusal:
@@ -95,7 +100,9 @@ def _drafted(item: Source | Refusal, facts: Facts) -> Draft | Refusal:
         return item
     try:
         with sources.contained():
-            return draft(item, facts.own_bearings, imported_at=facts.imported_at, simulated=facts.simulated)
+            return draft(
+                item, facts.own_bearings, imported_at=facts.imported_at, simulated=facts.simulated, by=facts.by
+            )
     except FdError as error:
         return item.refused(error)
 

@@ -202,7 +202,7 @@ def digest(*things: object) -> str:
     return hashlib.sha256(ascii(things).encode()).hexdigest()[:32]
 
 
-def fetched(parcels: Iterable[Parcel]) -> Iterator[Parcel]:
+def fetched(parcels: Iterable[Parcel], *, but_paths: bool = False) -> Iterator[Parcel]:
     """With their bytes in hand, so that whoever decodes them needs no access to the files."""
     archive = None
     try:
@@ -212,7 +212,9 @@ def fetched(parcels: Iterable[Parcel]) -> Iterator[Parcel]:
                 if archive:
                     archive.close()
                 archive = content.archive
-            if isinstance(content, Path | Member):
+            if isinstance(content, Path) and but_paths:
+                content = content.absolute()  # a worker may have started in another folder
+            elif isinstance(content, Path | Member):
                 try:
                     with contained():
                         wanted = not all(one.error for one in parcel.asks)

@@ -70,14 +70,14 @@ class Pattern:
         """Raises `BadSetting` if the name does not fit, or fits in more than one way."""
         tail = "/".join(name.replace("\\", "/").split("/")[-self.text.count("/") - 1 :])
         found: list[Settings] = []
-        problem = f"The name {tail!r} does not fit the pattern {self.text}."
+        problems: dict[str, str] = {}
         for spelling in dict.fromkeys((_EXTENSION.sub("", tail), tail)):
             for texts in self._splits(spelling):
                 try:
                     if (settings := self._settings(texts)) not in found:
                         found.append(settings)
                 except BadSetting as error:
-                    problem = str(error)
+                    problems.setdefault(spelling, str(error))
             if len(found) > 1:
                 field = next(key for key, value in vars(found[0]).items() if value != getattr(found[1], key))
                 raise BadSetting(
@@ -87,7 +87,7 @@ class Pattern:
                 )
             if found:
                 return found[0]
-        raise BadSetting(problem)
+        raise BadSetting(next(iter(problems.values()), f"The name {tail!r} does not fit the pattern {self.text}."))
 
     def preview(self, names: Iterable[str]) -> list[NameMatch]:
         """What each name gives, or why it gives nothing. No file is opened."""

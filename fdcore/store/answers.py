@@ -59,7 +59,9 @@ def simultaneous(tx: Transaction, recording_ids: Collection[int]) -> list[int]:
 
 def forget(tx: Transaction, recording_ids: Collection[int]) -> None:
     """The answers on these recordings, and those that a multi-channel model gave on their acquisitions."""
-    others = simultaneous(tx, recording_ids) if tx.column("SELECT 1 FROM answers WHERE together LIMIT 1") else []
+    if (together := tx.column("SELECT bool_or(together) FROM answers")[0]) is None:
+        return
+    others = simultaneous(tx, recording_ids) if together else []
     _forget(tx, f"recording_id IN {id_list(recording_ids)} OR together AND recording_id IN {id_list(others)}")
 
 

@@ -12,7 +12,14 @@ Row = dict[str, Any]
 
 def id_list(ids: Iterable[int]) -> str:
     """`(1, 2, 3)` for an IN clause. DuckDB skips whole row groups on literals, and cannot on a list parameter."""
-    return f"({', '.join(str(int(one)) for one in ids) or 'NULL'})"
+    numbers = sorted({int(one) for one in ids})
+    if len(numbers) > 64 and numbers[-1] - numbers[0] < len(numbers):
+        # A batch's ids are consecutive, and parsing hundreds of literals takes longer than the query.
+        return f"(SELECT range FROM range({numbers[0]}, {numbers[-1] + 1}))"
+    if len(numbers) > 64:
+        # A join skips row groups by the lowest and highest id, and decodes only the rows that it keeps.
+        return f"(SELECT unnest(string_split('{' '.join(map(str, numbers))}', ' '))::BIGINT)"
+    return f"({', '.join(map(str, numbers)) or 'NULL'})"
 
 
 class Transaction:

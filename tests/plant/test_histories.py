@@ -109,7 +109,7 @@ def test_a_shuffled_bulk_import_leaves_long_replays_to_its_end(plant, replayed, 
     monkeypatch.setattr("fdcore.plant.batch._REPLAYED_ANYWAY", -90)
     backwards = [reading(day, 1 if day < 98 else 3.5) for day in reversed(range(100))]
     outcomes = list(plant.imports.stream(sources.from_uploads(backwards)))
-    assert replayed == [20, 100] and DEFERRED in outcomes[-1].notes
+    assert replayed == [20, 100] and DEFERRED in outcomes[-21].notes and DEFERRED not in outcomes[-1].notes
     assert [alarm.raised_at for alarm in plant.alarms.open()] == [on(99)]
 
 

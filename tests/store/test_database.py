@@ -118,3 +118,16 @@ with Database(pathlib.Path(sys.argv[1])).write() as tx:
 """
     assert subprocess.run([sys.executable, "-c", script, tmp_path]).returncode == 9
     assert names(database) == ["pump"]
+
+
+def test_transactions_of_a_held_database_commit_and_roll_back_one_by_one(tmp_path):
+    database = Database(tmp_path, migrations=["CREATE TABLE numbers (n INTEGER)"])
+    with pytest.raises(RuntimeError, match="nested"), database.held():
+        with database.write() as tx:
+            tx.run("INSERT INTO numbers VALUES (1)")
+        with database.write() as tx:
+            tx.run("INSERT INTO numbers VALUES (2)")
+            with database.read():
+                pass
+    with database.read() as tx:
+        assert tx.column("SELECT n FROM numbers") == [1]
