@@ -25,7 +25,14 @@ COMMANDS = {
     "models": ("fdcore.cli.models", "list, activate, export and import models"),
     "report": ("fdcore.cli.report", "write a printable report, or the work list"),
     "settings": ("fdcore.cli.settings", "show or change the plant's time zone, units and interval"),
-    "export": ("fdcore.cli.export", "write a table as CSV on standard output"),
+    "users": ("fdcore.cli.users", "add, list and remove the dashboard's users"),
+    "tokens": ("fdcore.cli.tokens", "make, list and revoke tokens for the HTTP API"),
+    "notify": ("fdcore.cli.notify", "send alarms to a webhook or by e-mail"),
+    "export": ("fdcore.cli.export", "write a table as CSV on standard output, or everything to a folder"),
+    "backup": ("fdcore.cli.backup", "save the workspace to one file, even while it is in use"),
+    "restore": ("fdcore.cli.restore", "make a new workspace from a backup"),
+    "check": ("fdcore.cli.check", "look for missing or damaged files, and clear leftovers"),
+    "bin": ("fdcore.cli.bin", "list what was deleted, restore it, or empty the bin"),
 }
 _HOME_HELP = "the workspace folder (default: FDCORE_HOME, else the checkout, else your data folder)"
 
@@ -52,6 +59,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 def add_home(command: argparse.ArgumentParser) -> None:
     # With a default of its own, this would wipe out a --home given before the command.
     command.add_argument("--home", metavar="FOLDER", help=_HOME_HELP, default=argparse.SUPPRESS)
+
+
+def add_scheduler(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--scheduler", metavar="ADDRESS", help="compute on this Dask cluster, such as tcp://HOST:8786")
 
 
 def _parser(words: Sequence[str]) -> argparse.ArgumentParser:

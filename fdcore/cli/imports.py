@@ -11,10 +11,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", metavar="ACTION")
     listing = actions.add_parser("list", help="list the latest imports (the default)")
     listing.add_argument("--last", type=int, default=argparse.SUPPRESS, metavar="N", help="how many (default: 50)")
-    undo = actions.add_parser("undo", help="remove all that an import added")
+    undo = actions.add_parser("undo", help="move all that an import added to the bin")
     undo.add_argument("id", type=int, metavar="ID", help="from the list")
     undo.add_argument("--dry-run", action="store_true", help="say what would go, and remove nothing")
-    undo.add_argument("--yes", action="store_true", help="go on even if labels or notes go with it")
+    undo.add_argument("--yes", action="store_true", help="do not ask, even if labels or notes go with it")
     profiles = actions.add_parser("profiles", help="list the saved profiles")
     profiles.add_argument("--remove", metavar="NAME", help="delete this one")
     for action in (listing, undo, profiles):
@@ -48,6 +48,8 @@ def _undo(plant: Plant, args: argparse.Namespace) -> None:
     elif planned.warning and not args.yes:
         raise BadSetting(f"Import {args.id} was not undone: {planned.warning} Add --yes to undo it all the same.")
     else:
+        if not args.yes:
+            output.ask(f"Move {planned.words} to the bin?", undoable=True)
         print(f"Undid import {args.id}: removed {plant.import_log.undo(args.id, even_labelled=args.yes).words}.")
 
 

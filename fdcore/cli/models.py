@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from fdcore.cli import add_home, cards, output, waiting
+from fdcore.cli import add_home, add_scheduler, cards, output, waiting
 from fdcore.errors import BadModel, BadSetting
 from fdcore.learning.model_file import LARGEST_BYTES
 from fdcore.plant import Plant, RescoreRequest, type_words
@@ -36,14 +36,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     ):
         command.add_argument("machine_type", metavar="TYPE", help=_TYPE_HELP)
     add("history", _history, "who activated what, and when")
-    add("rescore", _rescore, "give the whole history the active models' answers")
+    add_scheduler(add("rescore", _rescore, "give the whole history the active models' answers"))
     add("export", _export, "write a model to a .fdmodel file", of_model=True).add_argument(
         "path", nargs="?", default=".", type=Path, metavar="PATH", help="a new file, or a folder (default: this one)"
     )
     importing = add("import", _import, "add a model from a .fdmodel file")
     importing.add_argument("file", type=Path, metavar="FILE")
     importing.add_argument("--name", help="default: the name in the file's name")
-    add("delete", _delete, "remove one version of a model for good", of_model=True)
+    add("delete", _delete, "move one version of a model to the bin", of_model=True).add_argument(
+        "--yes", action="store_true", help="do not ask"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -116,7 +118,7 @@ def _history(plant: Plant, args: argparse.Namespace) -> None:
 
 
 def _rescore(plant: Plant, args: argparse.Namespace) -> None:
-    waiting.run_job(plant, RescoreRequest())
+    waiting.run_job(plant, RescoreRequest(args.scheduler))
     if pending := plant.activations.pending():
         raise BadModel(
             f"{pending:,} recordings got no answer. `fdcore export verdicts` gives the cause in model_reason."
@@ -140,4 +142,7 @@ def _import(plant: Plant, args: argparse.Namespace) -> None:
 
 
 def _delete(plant: Plant, args: argparse.Namespace) -> None:
-    print(f"Deleted {plant.models.delete(args.model).ref}.")
+    ref = plant.models.get(args.model).ref
+    if not args.yes:
+        output.ask(f"Move {ref} to the bin?", undoable=True)
+    print(f"Deleted {plant.models.delete(ref).ref}. `fdcore bin` can bring it back.")

@@ -6,10 +6,22 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 from fdcore.diagnosis.verdict import Fault, Status, Verdict
+from fdcore.errors import BadSetting
 
 
 def tell(text: str) -> None:
     print(text, file=sys.stderr)
+
+
+def ask(question: str, *, undoable: bool = False) -> None:
+    """Raises unless the user agrees. A script cannot be asked, so it may go on only with what can be undone."""
+    if not (sys.stdin and sys.stdin.isatty()):
+        if not undoable:
+            raise BadSetting(f"{question} Add --yes to confirm.")
+        return
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise BadSetting("Nothing was changed.")
 
 
 def place(file: str, channel: str | None) -> str:

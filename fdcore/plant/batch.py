@@ -1,7 +1,8 @@
 """Storing one batch of an import. The slow work happens between its two transactions, never inside one."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, fields, replace
 
 from fdcore.diagnosis import assess
@@ -23,9 +24,12 @@ from fdcore.store import answers, assets, import_log, recordings, states
 from fdcore.store.records import Judgement, Machine, Point, Remembered
 from fdcore.store.store import Store
 from fdcore.store.transaction import Transaction
+from fdcore.store.waveforms import file_of
 
 # Replaying whole histories after every batch of a shuffled import would take quadratic time.
 _REPLAYED_PER_CHANNEL, _REPLAYED_ANYWAY = 6, 500
+# A batch this small is stored in a tenth of a second, so it keeps the database between its two transactions.
+_HELD_CHANNELS, _HELD_BYTES = 128, 8 * 2**20
 DEFERRED = "Files came out of time order, so history is compared when the import ends. This verdict is without it."
 
 
@@ -48,6 +52,15 @@ class _Entry:
 
 def store_batch(store: Store, run: Run, files: Sequence[Prepared], *, last: bool) -> list[Outcome]:
     """One outcome per item, in order. Unless the batch is the `last`, a long replay is left to the caller."""
+    drafts = [item for file in files for item in file.items if isinstance(item, Draft)]
+    with store.claims.hold("writing"), ExitStack() as hold:
+        if len(drafts) <= _HELD_CHANNELS and sum(one.signal.values.nbytes for one in drafts) <= _HELD_BYTES:
+            hold.enter_context(store.held())
+        return _store(store, run, files, last, hold.close)
+
+
+def _store(store: Store, run: Run, files: Sequence[Prepared], last: bool, let_go: Callable[[], None]) -> list[Outcome]:
+    """`let_go` frees the database for others, before any work that may be slow."""
     items = [item for file in files for item in file.items]
     with store.write() as tx:
         entries = _place(tx, run, [item for item in items if isinstance(item, Draft)])
@@ -71,13 +84,16 @@ def store_batch(store: Store, run: Run, files: Sequence[Prepared], *, last: bool
         ]
         run.record(tx, files, stored_as, imported=len(added), last=last)
         unsettled = states.outdated_points(tx, rules.RULES_VERSION) or answers.missing(tx, ids.values())
+    let_go()
     # Another process may have stored the same samples meanwhile, or edited the facts.
-    store.waveforms.remove(entry.waveform for entry in judged if entry.key not in added)
+    in_use = {file_of(entry.waveform) for entry in judged if entry.key in added}
+    store.waveforms.remove({file_of(entry.waveform) for entry in judged} - in_use)
     if unsettled:
         Verdicts(store).refresh(point_ids, with_history=False)
         Verdicts(store).answers.fill(ids.values())
-    affordable = None if last else _REPLAYED_PER_CHANNEL * len(entries) + _REPLAYED_ANYWAY
-    if not catch_up(store, None if last else point_ids, most_readings=affordable) and not last:
+    if last:
+        catch_up(store)
+    elif not catch_up(store, point_ids, most_readings=_REPLAYED_PER_CHANNEL * len(entries) + _REPLAYED_ANYWAY):
         for entry in judged:
             entry.notes += [DEFERRED] if entry.draft.recording.taken_at else []
 

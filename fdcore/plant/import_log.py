@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fdcore.errors import BadSetting
 from fdcore.plant.labels import who
 from fdcore.plant.monitoring.histories import catch_up
-from fdcore.store import assets, import_log, recordings, stale
+from fdcore.store import bin, import_log
 from fdcore.store.import_log import LoggedImport
 from fdcore.store.store import Store
 from fdcore.store.transaction import Transaction
@@ -50,7 +50,7 @@ class ImportLog:
             return _plan(tx, import_id)[0]
 
     def undo(self, import_id: int, *, even_labelled: bool = False, by: str | None = None) -> Undoing:
-        """Remove the import's recordings, and the machines and points that it made if they are then empty and unedited.
+        """Bin the import's recordings, and the machines and points that it made if they are then empty and unedited.
 
         It is all or nothing. Raises `BadSetting` if labels or notes would go too, unless `even_labelled` is set.
         """
@@ -58,12 +58,10 @@ class ImportLog:
             undoing, recording_ids, asset_ids = _plan(tx, import_id)
             if undoing.warning and not even_labelled:
                 raise BadSetting(f"Import {import_id} was not undone: {undoing.warning} Confirm that first.")
-            files = recordings.delete(tx, recording_ids)
-            # Checkpoints may name the points that go.
-            stale.mark_machines(tx, {point.machine_id for point in assets.points_by_id(tx, asset_ids).values()})
-            assets.remove(tx, asset_ids)
+            if recording_ids or asset_ids:
+                title = f"Import of {import_log.get(tx, import_id).title}"
+                bin.take(tx, title, who(by), recording_ids=recording_ids, asset_ids=asset_ids, import_id=import_id)
             import_log.mark_undone(tx, import_id, who(by))
-        self._store.waveforms.remove(files)
         catch_up(self._store)
         return undoing
 

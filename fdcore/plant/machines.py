@@ -10,7 +10,7 @@ from fdcore.plant.labels import who
 from fdcore.plant.monitoring.alarms import after_all_readings
 from fdcore.plant.progress import Progress, no_progress
 from fdcore.plant.verdicts import Verdicts
-from fdcore.store import assets, upkeep
+from fdcore.store import assets, bin, upkeep
 from fdcore.store.records import Machine, Point
 from fdcore.store.store import Store
 from fdcore.store.transaction import Transaction
@@ -103,6 +103,11 @@ class Machines:
         Verdicts(self._store).refresh(point_ids, progress=progress)
         return machine
 
+    def delete(self, machine_id: int, *, by: str | None = None) -> None:
+        """Move it to the bin, with its points, recordings, repairs and alarms."""
+        with self._store.write() as tx:
+            bin.take(tx, f"Machine {assets.machine(tx, machine_id).name}", who(by), asset_ids=[machine_id])
+
 
 class Points:
     def __init__(self, store: Store) -> None:
@@ -136,3 +141,11 @@ class Points:
                 _log_retirement(tx, point)
         Verdicts(self._store).refresh([point_id], progress=progress)
         return point
+
+    def delete(self, point_id: int, *, by: str | None = None) -> None:
+        """Move it to the bin, with its recordings and alarms."""
+        with self._store.write() as tx:
+            point = assets.point(tx, point_id)
+            machine = assets.machine(tx, point.machine_id)
+            bin.take(tx, f"Point {point.name} of {machine.name}", who(by), asset_ids=[point_id])
+        Verdicts(self._store).refresh_machine(machine.id)

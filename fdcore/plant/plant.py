@@ -3,6 +3,9 @@
 from pathlib import Path
 from typing import TextIO
 
+from fdcore.plant.access.accounts import Accounts
+from fdcore.plant.backups import Safekeeping
+from fdcore.plant.bin import Bin
 from fdcore.plant.catalogue import Catalogue
 from fdcore.plant.comparisons import Comparisons
 from fdcore.plant.demo import Demo
@@ -11,6 +14,7 @@ from fdcore.plant.home import find_home
 from fdcore.plant.import_log import ImportLog
 from fdcore.plant.imports import Imports
 from fdcore.plant.jobs.queue import Jobs
+from fdcore.plant.jobs.requests import RescoreRequest
 from fdcore.plant.labelling import Labels
 from fdcore.plant.machine_lists import MachineLists
 from fdcore.plant.machines import Machines, Points
@@ -24,10 +28,12 @@ from fdcore.plant.monitoring.limits import PointLimits
 from fdcore.plant.monitoring.spectra import Spectra
 from fdcore.plant.monitoring.trends import Trends
 from fdcore.plant.monitoring.upkeep import BaselinePeriods, Repairs
+from fdcore.plant.notifying.notifications import Notifications
 from fdcore.plant.overview import MachineHealth, Overview, Sister, machine_health, plant_overview, sisters_of
 from fdcore.plant.profiles import Profiles
 from fdcore.plant.recordings import Recordings
 from fdcore.plant.settings import Preferences
+from fdcore.plant.tokens import Tokens
 from fdcore.plant.verdicts import Verdicts
 from fdcore.plant.watching import SETTLE_S, Watcher
 from fdcore.readers import Settings
@@ -45,6 +51,7 @@ class Plant:
     def __init__(self, home: str | Path | None = None) -> None:
         self.home = find_home(home)
         self._store = Store(self.home / "data")
+        self.accounts = Accounts(self.home)
         self.machines = Machines(self._store)
         self.points = Points(self._store)
         self.catalogue = Catalogue(self._store)
@@ -69,11 +76,21 @@ class Plant:
         self.trends = Trends(self._store)
         self.spectra = Spectra(self._store)
         self.changes = Changes(self._store)
+        self.bin = Bin(self._store)
+        self.safekeeping = Safekeeping(self._store)
         self.demo = Demo(self._store)
+        self.tokens = Tokens(self._store)
+        self.notifications = Notifications(self._store)
 
-    def overview(self) -> Overview:
-        """The machines in service, ranked by who needs attention."""
-        return plant_overview(self._store)
+    def overview(self, *, hurried: bool = False) -> Overview:
+        """The machines in service, ranked by who needs attention.
+
+        `hurried` does not wait for a newly activated model to answer for a whole plant, but starts a job for that.
+        """
+        overview = plant_overview(self._store, hurried=hurried)
+        if overview.unanswered:
+            self.jobs.submit(RescoreRequest(latest_only=True))
+        return overview
 
     def health(self, machine_id: int) -> MachineHealth:
         """One machine's row of the overview, retired or not."""

@@ -12,14 +12,14 @@ from fdcore.diagnosis.evidence import Evidence
 from fdcore.diagnosis.setup import Setup
 from fdcore.errors import BadSetting
 from fdcore.plant.facts import clean_text
-from fdcore.plant.labels import label_fields
+from fdcore.plant.labels import label_fields, who
 from fdcore.plant.monitoring.histories import catch_up
 from fdcore.plant.progress import Progress, no_progress
 from fdcore.plant.readings import Reading, load_readings, load_signal
 from fdcore.plant.verdicts import Verdicts
 from fdcore.signals.signal import Signal
 from fdcore.signals.units import parse_unit
-from fdcore.store import assets, recordings, settings
+from fdcore.store import assets, bin, recordings, settings
 from fdcore.store.store import Store
 
 
@@ -104,13 +104,18 @@ class Recordings:
             recordings.update(tx, moving, {"point_id": point_id})
         self._verdicts.refresh({point_id, *(one.point_id for one in moving)}, progress=progress)
 
-    def delete(self, recording_ids: Collection[int]) -> int:
-        """Remove recordings, their verdicts and their waveforms for good. Returns how many there were."""
+    def delete(self, recording_ids: Collection[int], *, by: str | None = None) -> int:
+        """Move recordings and their verdicts to the bin. Returns how many there were."""
         with self._store.write() as tx:
-            files = recordings.delete(tx, recording_ids)
-        self._store.waveforms.remove(files)
+            points = assets.points_by_id(tx, recordings.points_of(tx, recording_ids)).values()
+            if not points:
+                return 0
+            machines = assets.machines_by_id(tx, {point.machine_id for point in points})
+            places = sorted(f"{machines[point.machine_id].name}, {point.name}" for point in points)
+            title = f"Recordings of {places[0]}" + f" and {len(places) - 1} more point(s)" * (len(places) > 1)
+            count = bin.take(tx, title, who(by), recording_ids=recording_ids).recordings
         catch_up(self._store)
-        return len(files)
+        return count
 
 
 def _checked(corrections: Corrections) -> dict[str, Any]:

@@ -4,8 +4,9 @@ DuckDB lets one process at a time open a file for writing. So nobody keeps it op
 lock, attaches the file to an in-memory connection, works, and detaches it.
 """
 
+import shutil
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import duckdb
 from filelock import FileLock, Timeout
 
 from fdcore.errors import StoreError
+from fdcore.store.disk import cannot_write
 from fdcore.store.schema import MIGRATIONS
 from fdcore.store.transaction import Transaction
 
@@ -42,7 +44,48 @@ class Database:
         return self._transaction(read_only=False)
 
     @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep the file for a few quick transactions of this thread. Each still commits by itself, and durably.
+
+        Attaching and detaching cost more than a small transaction does. Everyone else waits meanwhile.
+        """
+        with self._exclusive(), self._attachment(self.path, read_only=False):
+            self._version(Transaction(self._connection))
+            _thread.idle_holder = self
+            try:
+                yield
+            finally:
+                _thread.idle_holder = None
+
+    def copy_to(self, folder: Path) -> None:
+        """The file as it is between two transactions, with any log that a killed writer left."""
+        with self._exclusive():
+            try:
+                for path in self.path.parent.glob(f"{self.path.name}*"):
+                    shutil.copyfile(path, folder / path.name)
+            except OSError as error:
+                raise cannot_write(folder.parent.parent, error) from error
+
+    @contextmanager
+    def closed(self, ask: Callable[[Transaction], bool]) -> Iterator[bool]:
+        """Keep everyone out, so that the file can be replaced. Gives what `ask` found in it last."""
+        with self._exclusive():
+            with self._attached(self.path, read_only=False) as tx:
+                answer = ask(tx)
+            yield answer
+            for log in self.path.parent.glob(f"{self.path.name}.wal*"):
+                log.unlink()
+
+    @contextmanager
     def _transaction(self, *, read_only: bool) -> Iterator[Transaction]:
+        if getattr(_thread, "idle_holder", None) is self:
+            _thread.idle_holder = None
+            try:
+                with self._begun() as tx:
+                    yield tx
+            finally:
+                _thread.idle_holder = self
+            return
         with self._exclusive(), self._attached(self.path, read_only=read_only) as tx:
             # A newer program may have migrated the file since this one started.
             self._version(tx)
@@ -67,25 +110,41 @@ class Database:
         except (OSError, duckdb.OperationalError, duckdb.FatalException) as error:
             raise StoreError(
                 f"Cannot use {self.path}: {error}. Check that the folder can be written, that the disk has room, "
-                "and that no other program has the file open."
+                "and that no other program has the file open. If it is damaged, restore a backup."
             ) from error
+        except duckdb.Error as error:
+            if "Corrupt database" not in str(error):  # it has no class of its own
+                raise
+            raise StoreError(f"{self.path} is damaged: {error}. Keep it, and restore a backup.") from error
         finally:
             _thread.in_transaction = False
 
     @contextmanager
     def _attached(self, path: Path, *, read_only: bool) -> Iterator[Transaction]:
+        with self._attachment(path, read_only=read_only), self._begun() as tx:
+            yield tx
+
+    @contextmanager
+    def _attachment(self, path: Path, *, read_only: bool) -> Iterator[None]:
         run = self._connection.execute
         run(f"ATTACH {_literal(path)} AS plant {'(READ_ONLY)' if read_only else ''}")
         try:
-            run("USE plant; BEGIN")
+            run("USE plant")
+            yield
+        finally:
+            run("USE memory; DETACH plant")
+
+    @contextmanager
+    def _begun(self) -> Iterator[Transaction]:
+        run = self._connection.execute
+        try:
+            run("BEGIN")
             yield Transaction(self._connection)
             run("COMMIT")
         except BaseException:
             with suppress(duckdb.TransactionException):  # a failed COMMIT has rolled back already
                 run("ROLLBACK")
             raise
-        finally:
-            run("USE memory; DETACH plant")
 
     def _version(self, tx: Transaction) -> int:
         try:
@@ -101,6 +160,8 @@ class Database:
 
     def _migrate(self) -> None:
         if not self.path.exists():
+            if any(self.path.parent.glob("waveforms/*/*")):
+                raise StoreError(f"{self.path} is missing, though its waveforms are there. Restore a backup.")
             with self._new_file(self.path) as draft, self._attached(draft, read_only=False) as tx:
                 tx.run("CREATE TABLE schema_version AS SELECT 0 AS version")
                 self._apply_steps(tx, 0)

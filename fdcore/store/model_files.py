@@ -8,14 +8,16 @@ from pathlib import Path
 from fdcore.errors import BadModel
 from fdcore.learning import model_file
 from fdcore.learning.model import Model
+from fdcore.store.claims import Claims
 from fdcore.store.disk import cannot_write, flush_folder, new_file
 
 
 class ModelFiles:
     """A file has a random name, which it gets only once it is whole and on disk, and is never rewritten."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, claims: Claims) -> None:
         self.folder = folder
+        self._claims = claims
 
     def save(self, data: bytes) -> str:
         path = self.folder / f"{secrets.token_hex(12)}{model_file.SUFFIX}"
@@ -50,6 +52,8 @@ class ModelFiles:
             raise self._missing(name) from error
 
     def remove(self, name: str) -> None:
+        if self._claims.live("reading"):  # a backup may still need it
+            return
         with suppress(OSError):  # Windows refuses while someone reads it; a file with no row is harmless
             (self.folder / name).unlink()
 

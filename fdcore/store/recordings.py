@@ -12,6 +12,7 @@ from fdcore.store.codec import INDICATORS, from_row, to_row
 from fdcore.store.records import Judgement, Recording
 from fdcore.store.schema import SHOWN_VERDICTS
 from fdcore.store.transaction import Row, Transaction, id_list
+from fdcore.store.waveforms import file_of
 
 # Changing one of these can change a verdict.
 _JUDGED_FACTS = {"point_id", "rate_hz", "unit", "scale", "rpm"}
@@ -92,15 +93,23 @@ def update(tx: Transaction, old: Sequence[Recording], values: Mapping[str, objec
     states.rebuild(tx, {recording.point_id for recording in (*old, *new)})
 
 
-def delete(tx: Transaction, ids: Collection[int]) -> list[str]:
-    """Returns the waveform files, to remove once the transaction has committed."""
+def delete(tx: Transaction, ids: Collection[int]) -> tuple[int, set[str]]:
+    """Returns how many there were, and the waveform files to remove once the transaction has committed."""
     answers.forget(tx, ids)
     stale.mark_recordings(tx, ids)
     histories.forget(tx, ids)
     rows = tx.rows(f"DELETE FROM recordings WHERE id IN {id_list(ids)} RETURNING point_id, waveform")
     tx.run(f"DELETE FROM verdicts WHERE recording_id IN {id_list(ids)}")
     states.rebuild(tx, {row["point_id"] for row in rows})
-    return [row["waveform"] for row in rows]
+    return len(rows), unused(tx, {file_of(row["waveform"]) for row in rows})
+
+
+def unused(tx: Transaction, files: set[str]) -> set[str]:
+    """Those of these waveform files that no recording needs, in the bin or out of it."""
+    in_use = """SELECT DISTINCT split_part(waveform, '@', 1) AS shared
+        FROM (SELECT waveform FROM recordings UNION ALL SELECT waveform FROM binned_recordings)
+        WHERE shared IN (SELECT unnest(string_split(?, ' ')))"""
+    return files and files - set(tx.column(in_use, " ".join(files)))
 
 
 def simulated(tx: Transaction) -> dict[int, int]:

@@ -3,7 +3,9 @@
 A released step never changes: add another. There are no foreign keys, because DuckDB's block most later ALTERs.
 """
 
+from fdcore.store.bin_schema import BIN_TABLES
 from fdcore.store.import_schema import IMPORT_TABLES
+from fdcore.store.link_schema import LINK_TABLES
 
 _FIRST = """
 CREATE SEQUENCE ids;
@@ -288,7 +290,7 @@ CREATE TABLE status_log (
 CREATE TABLE visits (name VARCHAR PRIMARY KEY, seen_at VARCHAR NOT NULL);
 """
 
-MIGRATIONS: tuple[str, ...] = (_FIRST + _OVER_TIME + IMPORT_TABLES,)
+MIGRATIONS: tuple[str, ...] = (_FIRST + _OVER_TIME + IMPORT_TABLES + LINK_TABLES + BIN_TABLES,)
 
 RAISED_COLUMNS = ("status", "fault", "health", "summary", "action")
 ANSWER_COLUMNS = ("label", "severity", "confidence", "applies", "reason", "transferable", "verified", "agrees")

@@ -57,11 +57,16 @@ def put(tx: Transaction, new: PlantSettings) -> bool:
     tx.insert("settings", [to_row(vars(new))])
     if new.time_zone == old.time_zone:
         return False
+    move_times(tx, new.zone)
+    return True
+
+
+def move_times(tx: Transaction, zone: ZoneInfo | None) -> None:
     texts = tx.column("""
         SELECT taken_at FROM recordings UNION SELECT done_at FROM upkeep
         UNION SELECT unnest([raised_at, last_seen_at, closed_at]) FROM alarms
     """)
-    instants = {text: to_instant(datetime.fromisoformat(text), new.zone) for text in texts if text}
+    instants = {text: to_instant(datetime.fromisoformat(text), zone) for text in texts if text}
     tx.run("CREATE TEMP TABLE moved (given VARCHAR, instant TIMESTAMP, time_s DOUBLE)")
     tx.insert("moved", [{"given": text, "instant": one, "time_s": to_seconds(one)} for text, one in instants.items()])
     tx.run("UPDATE recordings SET instant = moved.instant FROM moved WHERE taken_at = given")
@@ -72,4 +77,3 @@ def put(tx: Transaction, new: PlantSettings) -> bool:
     tx.run("DROP TABLE moved")
     tx.run("DELETE FROM answers WHERE together")
     stale.mark_machines(tx, tx.column("SELECT id FROM machines"))
-    return True

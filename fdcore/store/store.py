@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from fdcore.store.claims import Claims
 from fdcore.store.database import Database
 from fdcore.store.model_files import ModelFiles
 from fdcore.store.waveforms import Waveforms
@@ -12,6 +13,7 @@ class Store(Database):
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
-        self.waveforms = Waveforms(folder / "waveforms")
+        self.claims = Claims(folder / "claims")
+        self.waveforms = Waveforms(folder / "waveforms", self.claims)
         self.folder = folder
-        self.model_files = ModelFiles(folder.parent / "models")
+        self.model_files = ModelFiles(folder.parent / "models", self.claims)

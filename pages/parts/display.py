@@ -53,5 +53,5 @@ def table_height(rows: int, *, most: int = 8) -> int | Literal["content"]:
 def sure_to_delete(what: str, *, key: str) -> bool:
     """A Delete button that asks first. True once the user has said yes."""
     with st.popover("Delete", icon=":material/delete:", key=f"{key}-ask"):
-        st.markdown(f"Delete {plain(what)}? This cannot be undone.")
+        st.markdown(f"Delete {plain(what)}? An admin can restore it from the bin.")
         return st.button("Yes, delete", type="primary", key=f"{key}-delete")

@@ -9,8 +9,9 @@ from fdcore.diagnosis.setup import Sensor
 from fdcore.plant import Criticality, Machine, Plant, Point
 from fdcore.plant.machines import MachineFacts, PointFacts
 from pages.parts import fields
-from pages.parts.display import panel
+from pages.parts.display import panel, sure_to_delete
 from pages.parts.preferences import preferences, shown_unit
+from pages.parts.signed_in import may
 from pages.parts.state import confirm, pick, progress_bar, select, selected
 from pages.parts.text import explain_errors
 
@@ -48,6 +49,7 @@ def edit_machine(plant: Plant, machine: Machine | None) -> None:
             saving = st.button("Save" if machine else "Add machine", type="primary")
             if machine:
                 _offer_retiring(machine, lambda retired: plant.machines.update(old.id, retired=retired))
+                _offer_deleting(machine, plant.machines.delete, "machines.delete")
         if not saving:
             return
         with explain_errors(), progress_bar(RECOMPUTING) as progress:
@@ -126,6 +128,7 @@ def _edit_point(plant: Plant, machine: Machine, point: Point | None) -> None:
         saving = st.button("Save" if point else "Add point", type="primary")
         if point:
             _offer_retiring(point, lambda retired: plant.points.update(old.id, retired=retired))
+            _offer_deleting(point, plant.points.delete, "points.delete")
     if not saving:
         return
     with explain_errors(), progress_bar(RECOMPUTING) as progress:
@@ -147,6 +150,13 @@ def _offer_retiring(item: Machine | Point, set_retired: Callable[[bool], object]
     elif st.button("Retire", icon=":material/archive:", help="Takes it off the overview. Its history is kept."):
         set_retired(True)
         confirm(f"{item.name} is retired.")
+
+
+def _offer_deleting(item: Machine | Point, delete: Callable[[int], None], action: str) -> None:
+    if may(action) and sure_to_delete(f"{item.name} with all its recordings and alarms", key=f"asset-{item.id}"):
+        with explain_errors():
+            delete(item.id)
+            confirm(f"{item.name} is in the bin.")
 
 
 def _show_iso_table() -> None:

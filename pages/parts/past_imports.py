@@ -43,7 +43,7 @@ def _confirm_undo(plant: Plant, one: LoggedImport) -> None:
     undoing = plant.import_log.preview_undo(one.id)
     st.warning(
         f"Undoing this import deletes {undoing.words}, with their verdicts. {undoing.warning or ''} "
-        "Trends and alarms are worked out again without them. To get them back, you need the files.",
+        "Trends and alarms are worked out again without them. An admin can restore them from the bin.",
         icon=":material/warning:",
     )
     with st.container(horizontal=True):

@@ -97,6 +97,7 @@ def test_deleting_the_latest_reading_brings_back_the_one_before(plant):
     wrong = store(plant, samples(outer_race=0.8), taken_at=day(2))
     assert plant.recordings.delete([wrong.recording_id]) == 1
     assert plant.overview().machines[0].status == "ok"
+    plant.bin.empty([plant.bin.all()[0].id])
     assert len(list(plant.home.rglob("*.npy"))) == 1
     with pytest.raises(NotFound):
         plant.recordings.get(wrong.recording_id)

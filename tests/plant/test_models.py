@@ -14,6 +14,7 @@ def test_a_name_gets_versions_that_are_never_used_twice(plant, model_bytes):
     assert plant.models.add(model_bytes, name=name).ref == f"{name}@1"
     assert plant.models.add(model_bytes, name=name).version == 1
     plant.models.delete(name)
+    plant.bin.empty([plant.bin.all()[0].id])
     assert plant.models.add(model_bytes, name=name) == plant.models.get(name) == plant.models.get(f"{name}@2")
     with pytest.raises(NotFound):
         plant.models.get(f"{name}@1")

@@ -67,6 +67,14 @@ def test_a_newer_workspace_is_refused_untouched(database, tmp_path):
     assert database.path.read_bytes() == before
 
 
+def test_a_migration_that_cannot_back_up_does_not_start(database, tmp_path):
+    (tmp_path / f"plant-schema-{len(MIGRATIONS)}.backup.draft").mkdir()
+    before = database.path.read_bytes()
+    with pytest.raises(StoreError, match="can be written"):
+        Database(tmp_path, migrations=NEXT)
+    assert database.path.read_bytes() == before
+
+
 def test_other_files_are_refused_untouched(tmp_path):
     path = tmp_path / "plant.duckdb"
     path.write_bytes(b"not a database" * 1000)

@@ -12,10 +12,11 @@ import msgspec
 
 from fdcore.errors import FdError
 from fdcore.learning import model_file
+from fdcore.learning.model import Model
 from fdcore.learning.progress import Progress, Step
 from fdcore.plant.jobs.tasks import TASKS
 from fdcore.store import jobs, models
-from fdcore.store.records import JobState
+from fdcore.store.records import Job, JobState
 from fdcore.store.store import Store
 
 _WRITE_EVERY_S = 0.8
@@ -60,15 +61,20 @@ def _run(store: Store, job_id: int) -> None:
         job = jobs.get(tx, job_id)
     task, reporter = TASKS[job.kind], _Reporter(store, job_id)
     made = task.run(store, msgspec.json.decode(job.request, type=task.request), Progress(reporter))
+    with store.claims.hold("writing"):
+        _finish(store, job, made, reporter)
+
+
+def _finish(store: Store, job: Job, made: dict[str, Model], reporter: _Reporter) -> None:
     files = {name: store.model_files.save(model_file.to_bytes(model)) for name, model in made.items()}
     # One transaction, so that a model is listed exactly when its job is done.
     with store.write() as tx:
-        if jobs.get(tx, job_id).finished:
+        if jobs.get(tx, job.id).finished:
             for file in files.values():
                 store.model_files.remove(file)
             return
         refs = [models.add(tx, name, file, made[name].card, job.submitted_by).ref for name, file in files.items()]
-        jobs.finish(tx, job_id, JobState.DONE, done=1.0, stage="", losses=reporter.losses, model=next(iter(refs), None))
+        jobs.finish(tx, job.id, JobState.DONE, done=1.0, stage="", losses=reporter.losses, model=next(iter(refs), None))
 
 
 def _explain(error: Exception) -> str:

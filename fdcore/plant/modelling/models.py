@@ -9,7 +9,7 @@ from fdcore.learning.model import Model
 from fdcore.plant.facts import clean_name, clean_text, file_stem
 from fdcore.plant.labels import who
 from fdcore.plant.modelling.wording import type_words
-from fdcore.store import activations, models
+from fdcore.store import activations, bin, models
 from fdcore.store.models import VERSIONED, StoredModel
 from fdcore.store.store import Store
 
@@ -69,16 +69,16 @@ class Models:
             with suppress(BadModel):  # a damaged copy is what an import is there to replace
                 if self._store.model_files.read(same.file) == data:
                     return same
-        file = self._store.model_files.save(data)
-        with self._store.write() as tx:
-            return models.add(tx, name, file, card, who(by))
+        with self._store.claims.hold("writing"):
+            file = self._store.model_files.save(data)
+            with self._store.write() as tx:
+                return models.add(tx, name, file, card, who(by))
 
-    def delete(self, ref: str) -> StoredModel:
-        """For good. Refused while the model is active. Models adapted from it go on working."""
+    def delete(self, ref: str, *, by: str | None = None) -> StoredModel:
+        """Into the bin. Refused while the model is active. Models adapted from it go on working."""
         with self._store.write() as tx:
             model = models.find(tx, clean_text(ref) or "")
             if types := [type_words(kind) for kind, active in activations.active(tx).items() if active == model.ref]:
                 raise BadSetting(f"{model.ref} is active for {', '.join(types)}. Deactivate it first.")
-            models.delete(tx, model)
-        self._store.model_files.remove(model.file)
+            bin.take_model(tx, model, who(by))
         return model

@@ -1,0 +1,37 @@
+"""`fdcore check`."""
+
+import argparse
+
+from fdcore.cli import output
+from fdcore.errors import NotFound
+from fdcore.plant import Plant, find_home
+from fdcore.plant.checking import Checkup
+from fdcore.plant.home import database_exists
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It has none of its own."""
+
+
+def run(args: argparse.Namespace) -> int:
+    found = existing_plant(args.home).safekeeping.check(progress=output.show_progress)
+    cleared = f" Cleared {found.cleared:,} leftover file(s)." * bool(found.cleared)
+    print(f"Checked {found.words}{'.' if found.problems else ': all is whole.'}{cleared}")
+    return tell_problems(found, "Restore a backup, or delete those recordings and import their files again.")
+
+
+def existing_plant(chosen: str | None) -> Plant:
+    """A mistyped folder must not pass as an empty plant that is sound and backed up."""
+    if not database_exists(home := find_home(chosen)):
+        raise NotFound(f"The database {home / 'data' / 'plant.duckdb'} is missing. Check --home, or restore a backup.")
+    output.tell(f"Workspace: {home}")
+    return Plant(home)
+
+
+def tell_problems(found: Checkup, advice: str) -> int:
+    """Returns the exit code."""
+    for problem in found.problems:
+        output.tell(problem)
+    if found.problems:
+        output.tell(f"fdcore: {len(found.problems):,} problem(s). {advice}")
+    return int(bool(found.problems))

@@ -1,0 +1,89 @@
+"""Backing a workspace up while it is in use, restoring it, and checking it."""
+
+from pathlib import Path
+
+from fdcore.errors import BadSetting, NotFound
+from fdcore.plant import checking
+from fdcore.plant.checking import Checkup
+from fdcore.plant.export_all import export_all
+from fdcore.plant.home import database_exists
+from fdcore.plant.progress import Progress, no_progress
+from fdcore.store import archive, inventory
+from fdcore.store.clock import now
+from fdcore.store.disk import flush_folder, scratch
+from fdcore.store.store import Store
+
+
+class Safekeeping:
+    """All of these run beside imports, jobs and the dashboard, and hold the database only for moments."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def check(self, *, progress: Progress = no_progress) -> Checkup:
+        """Also clears what an interrupted import or job left. A damaged database raises `StoreError`."""
+        return checking.check(self._store, progress)
+
+    def next_backup(self) -> Path:
+        """Where the dashboard puts one. It takes no path from a browser."""
+        return self._store.folder.parent / "backups" / f"fdcore-{now():%Y-%m-%d-%H%M%S}.zip"
+
+    def back_up(self, file: Path, *, progress: Progress = no_progress) -> Checkup:
+        """Write the workspace as it is now to a new file, which appears only once it is whole and verified.
+
+        A missing or damaged waveform is one of the `problems`, and does not keep the rest from being saved.
+        """
+        _refuse_existing(file)
+        with scratch(file.parent) as draft, self._store.claims.hold("reading"):
+            copy = archive.snapshot(self._store, draft / "data")
+            found = checking.inspect(copy, self._store, progress)
+            with copy.read() as tx:
+                files = inventory.named_files(tx)
+            archive.pack(draft / "backup.zip", copy, self._store, files)
+            _refuse_existing(file)
+            (draft / "backup.zip").replace(file)
+        flush_folder(file.parent)
+        return found
+
+    def export_all(self, folder: Path, *, progress: Progress = no_progress) -> Checkup:
+        """Everything in open formats, into a new or empty folder. What cannot be read is left out, as `problems`."""
+        return export_all(self._store, folder, progress)
+
+
+def restore(file: Path, home: Path, *, progress: Progress = no_progress) -> Checkup:
+    """Into a workspace that is new or holds nothing. It is unpacked and checked aside, and only then moved in.
+
+    The `problems` are those that the workspace already had when it was backed up.
+    """
+    if not file.is_file():
+        raise NotFound(f"There is no file {file}. Give one that `fdcore backup` wrote.")
+    _refuse_occupied(home)
+    with scratch(home) as staged:
+        archive.unpack(file, staged)
+        restored = Store(staged / "data")
+        found = checking.inspect(restored, restored, progress)
+        present = Store(home / "data")
+        # Under the lock, in case something was stored while the backup was being unpacked.
+        with present.closed(inventory.has_data) as has_data:
+            if has_data or archive.side_files(present.folder):
+                raise _occupied(home)
+            archive.move_in(staged, home)
+    return found
+
+
+def _refuse_existing(file: Path) -> None:
+    if file.exists():
+        raise BadSetting(f"{file} exists already, and a backup never replaces one. Give a new file's name.")
+
+
+def _refuse_occupied(home: Path) -> None:
+    if archive.side_files(home / "data") or any(home.glob("data/waveforms/*/*")):
+        raise _occupied(home)
+    if database_exists(home):
+        with Store(home / "data").read() as tx:
+            if inventory.has_data(tx):
+                raise _occupied(home)
+
+
+def _occupied(home: Path) -> BadSetting:
+    return BadSetting(f"The workspace {home} has data, which a restore never replaces. Give a new folder with --home.")

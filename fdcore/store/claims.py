@@ -1,0 +1,67 @@
+"""Slow work on waveform and model files, made known to other processes without holding the database.
+
+A claim is a locked file, which the system frees however its process dies.
+"""
+
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+
+from fdcore.store.disk import cannot_write
+
+# `writing` lasts from before a file is made until its row has committed. While anyone is `reading`, no file is removed.
+Purpose = Literal["writing", "reading"]
+_SURELY_LOCKED_S = 60
+
+
+class Claims:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    @contextmanager
+    def hold(self, purpose: Purpose) -> Iterator[None]:
+        path = self.folder / f"{secrets.token_hex(8)}.{purpose}"
+        with ExitStack() as stack:
+            stack.callback(_unlink, path)
+            try:
+                self.folder.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(FileLock(path))
+            except OSError as error:
+                raise cannot_write(self.folder.parent, error) from error
+            yield
+
+    def live(self, purpose: Purpose) -> list[Path]:
+        return [path for path in self.folder.glob(f"*.{purpose}") if _is_held(path)]
+
+    def outlast(self, purpose: Purpose, timeout_s: float) -> bool:
+        """Wait for the claims that are held now, and return whether they ended in time."""
+        deadline, waiting = time.monotonic() + timeout_s, self.live(purpose)
+        while waiting and time.monotonic() < deadline:
+            time.sleep(0.05)
+            waiting = [path for path in waiting if _is_held(path)]
+        return not waiting
+
+
+def _is_held(path: Path) -> bool:
+    try:
+        age_s = time.time() - path.stat().st_mtime
+        with FileLock(path, blocking=False):
+            pass
+    except FileNotFoundError:
+        return False
+    except (Timeout, OSError):
+        return True
+    # A new one may be between being made and being locked.
+    if age_s > _SURELY_LOCKED_S:
+        _unlink(path)
+    return False
+
+
+def _unlink(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()

@@ -1,0 +1,107 @@
+"""Which files the database names, which are on disk, and whether its tables hold together."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from fdcore.learning.model_file import SUFFIX
+from fdcore.store.database import Database
+from fdcore.store.store import Store
+from fdcore.store.transaction import Row, Transaction
+
+_ROWS_PER_READ = 20_000
+_NAME = "[0-9a-f]" * 24
+_BROKEN_LINKS = {
+    "recordings have no verdict": "recordings WHERE id NOT IN (SELECT recording_id FROM verdicts)",
+    "verdicts have no recording": "verdicts WHERE recording_id NOT IN (SELECT id FROM recordings)",
+    "recordings have no point": "recordings WHERE point_id NOT IN (SELECT id FROM points)",
+    "points have no machine": "points WHERE machine_id NOT IN (SELECT id FROM machines)",
+    "recordings are stored twice": "(SELECT 1 FROM recordings GROUP BY point_id, fingerprint HAVING count(*) > 1)",
+}
+# Merely opening the dashboard or reading a setting can fill these.
+_NOT_DATA = {"schema_version", "visits", "settings"}
+
+
+class Files(NamedTuple):
+    """Names within the waveforms' folder, and within the models'."""
+
+    waveforms: set[str]
+    models: set[str]
+
+
+def named_files(tx: Transaction) -> Files:
+    """The bin's included."""
+    waveforms = "SELECT split_part(waveform, '@', 1) FROM {}"
+    models = "SELECT file FROM {} WHERE file IS NOT NULL"
+    return Files(
+        set(tx.column(f"{waveforms.format('recordings')} UNION {waveforms.format('binned_recordings')}")),
+        set(tx.column(f"{models.format('models')} UNION {models.format('binned_models')}")),
+    )
+
+
+def files_on_disk(store: Store) -> Files:
+    """Only those with names that the store gives: anything else is someone's own."""
+
+    def under(folder: Path, *patterns: str) -> set[str]:
+        return {path.relative_to(folder).as_posix() for pattern in patterns for path in folder.glob(pattern)}
+
+    return Files(
+        under(store.waveforms.folder, f"??/{_NAME}.npy*"),
+        under(store.model_files.folder, f"{_NAME}{SUFFIX}", f"{_NAME}.draft"),
+    )
+
+
+def tables(tx: Transaction) -> list[str]:
+    return tx.column("SELECT table_name FROM duckdb_tables() WHERE database_name = current_database() ORDER BY 1")
+
+
+def has_data(tx: Transaction) -> bool:
+    return any(tx.column(f'SELECT 1 FROM "{name}" LIMIT 1') for name in tables(tx) if name not in _NOT_DATA)
+
+
+def database_problems(database: Database) -> list[str]:
+    """Reads every value, which makes DuckDB test the checksum of every block. A bad one raises `StoreError`."""
+    with database.read() as tx:
+        names = tables(tx)
+    for name in names:
+        with database.read() as tx:
+            tx.column(f'SELECT bit_xor(hash(whole)) FROM "{name}" whole')
+    with database.read() as tx:
+        counts = {what: tx.column(f"SELECT count(*) FROM {rows}")[0] for what, rows in _BROKEN_LINKS.items()}
+    return [f"In the database, {count:,} {what}." for what, count in counts.items() if count]
+
+
+def stored_waveforms(database: Database) -> Iterator[Row]:
+    """Every recording, the bin's too, with what tells it apart and what its samples can be checked against."""
+    for prefix, same in (("", ""), ("binned_", ", bin_id")):
+        after = 0
+        while True:
+            with database.read() as tx:
+                rows = tx.rows(
+                    f"""SELECT r.id, r.waveform, r.fingerprint, r.n_samples, r.scale, r.taken_at, r.file, v.rms,
+                        m.name AS machine, p.name AS point, {bool(prefix)} AS binned
+                    FROM (FROM {prefix}recordings WHERE id > ? ORDER BY id LIMIT {_ROWS_PER_READ}) r
+                    LEFT JOIN (SELECT recording_id AS id, rms{same} FROM {prefix}verdicts) v USING (id{same})
+                    LEFT JOIN (SELECT id AS point_id, machine_id, name{same} FROM {prefix}points) p
+                        USING (point_id{same})
+                    LEFT JOIN (SELECT id AS machine_id, name{same} FROM {prefix}machines) m USING (machine_id{same})
+                    ORDER BY r.id""",
+                    after,
+                )
+            if not rows:
+                break
+            yield from rows
+            after = rows[-1]["id"]
+
+
+def stored_models(tx: Transaction) -> dict[str, str]:
+    """Files by NAME@VERSION."""
+    rows = tx.rows("""
+        SELECT name || '@' || version AS ref, file FROM models WHERE file IS NOT NULL
+        UNION ALL SELECT name || '@' || version || ' (in the bin)', file FROM binned_models ORDER BY ref
+    """)
+    return {row["ref"]: row["file"] for row in rows}
+
+
+def count_recordings(tx: Transaction) -> int:
+    return tx.column("SELECT (SELECT count(*) FROM recordings) + (SELECT count(*) FROM binned_recordings)")[0]

@@ -1,0 +1,62 @@
+"""The Administration page's tabs for the bin, and for backing up and checking."""
+
+import streamlit as st
+
+from fdcore.plant import Plant
+from fdcore.plant.checking import Checkup
+from pages.parts.state import confirm, paged, progress_bar
+from pages.parts.text import count, joined, moment, plain
+
+_MOST_PROBLEMS = 50
+
+
+def show_bin(plant: Plant) -> None:
+    if not (entries := plant.bin.all()):
+        st.markdown("The bin is empty. Deleted recordings, points, machines, models and undone imports wait here.")
+        return
+    for one in paged(entries, key="bin", size=10):
+        with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"panel-bin-{one.id}"):
+            with st.container(gap=None):
+                st.markdown(f"**{plain(one.title)}**")
+                size = one.recordings and count(one.recordings, "recording")
+                st.caption(plain(joined(f"Deleted {moment(one.deleted_at)} by {one.deleted_by}", size)))
+            restoring = st.button("Restore", icon=":material/restore_from_trash:", key=f"restore-{one.id}")
+        if restoring:
+            with progress_bar("Recomputing verdicts") as progress:
+                displaced = plant.bin.restore(one.id, progress=progress)
+            confirm(f"Restored: {one.title}." + " Later copies of its samples are now in the bin." * bool(displaced))
+    ids = [one.id for one in entries]
+    # The entries are in the key, so that a click cannot remove one that was not on the page.
+    with st.popover("Empty the bin", icon=":material/delete_forever:", key=f"empty-ask-{hash(tuple(ids))}"):
+        st.markdown(f"Remove {count(len(ids), 'deletion')} for good? Only a backup can then bring them back.")
+        emptying = st.button("Yes, empty it", type="primary", key=f"empty-{hash(tuple(ids))}")
+    if emptying:
+        plant.bin.empty(ids)
+        confirm("The bin is empty.")
+
+
+def show_backups(plant: Plant) -> None:
+    st.markdown(
+        "A backup holds every recording, label, note, alarm, account and model, and can be made while the plant runs. "
+        "Copy it to another disk. `fdcore backup FILE` does the same on a schedule, and `fdcore restore FILE` reads it."
+    )
+    with st.container(horizontal=True):
+        backing_up = st.button("Back up now", type="primary", icon=":material/backup:")
+        checking = st.button("Check the workspace", icon=":material/fact_check:")
+    if backing_up:
+        file = plant.safekeeping.next_backup()
+        with progress_bar("Backing up") as progress, st.spinner("Writing and verifying"):
+            found = plant.safekeeping.back_up(file, progress=progress)
+        _show(found, f"Backed up {found.words} to {file}.")
+    if checking:
+        with progress_bar("Checking") as progress:
+            found = plant.safekeeping.check(progress=progress)
+        _show(found, f"Checked {found.words}, and cleared {count(found.cleared, 'leftover file')}.")
+
+
+def _show(found: Checkup, done: str) -> None:
+    if not found.problems:
+        st.success(plain(f"{done} All is whole."), icon=":material/check:")
+        return
+    st.error(plain(f"{done} It has {count(len(found.problems), 'problem')}. The command fdcore check lists all."))
+    st.markdown("\n".join(f"- {plain(problem)}" for problem in found.problems[:_MOST_PROBLEMS]))
