@@ -3,11 +3,30 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
+from fdcore.api import api_routes, keep_sending
+from fdcore.plant.access.permissions import role_for
+from pages.gate.origins import OwnOrigin
+from pages.gate.sessions import SignedIn
 from pages.parts import paths
-from pages.parts.local_only import LocalOnly
 from pages.parts.preferences import load_preferences
+from pages.parts.signed_in import current_user, load_user, may, reload_when_user_changes
 from pages.parts.state import open_plant, show_confirmation
 from pages.parts.text import explain_errors, plain
+
+# Each page with its section, title and icon, and the action that it is there for.
+PAGES = (
+    ("", paths.OVERVIEW, "Health overview", "monitor_heart", "overview"),
+    ("", paths.ALARMS, "Alarms", "notifications", "alarms.open"),
+    ("", paths.MACHINE, "Machine", "troubleshoot", "health"),
+    ("", paths.UPLOAD, "Upload", "upload", "imports.run"),
+    ("", paths.REPORTS, "Reports", "description", "export"),
+    ("", paths.MACHINES, "Machines", "settings", "machines.update"),
+    ("Learning", paths.LABELS, "Labels", "label", "labels.edit"),
+    ("Learning", paths.TRAINING, "Model training", "model_training", "jobs.submit"),
+    ("Learning", paths.TRANSFER, "Transfer", "move_up", "jobs.submit"),
+    ("Learning", paths.MODELS, "Models", "deployed_code", "models.all"),
+    ("", paths.ADMIN, "Administration", "admin_panel_settings", "accounts.add"),
+)
 
 
 def main() -> None:
@@ -15,33 +34,40 @@ def main() -> None:
     st.set_page_config(page_icon=paths.PARTS / "icon.svg", layout="wide")
     st.logo(paths.PARTS / "logo.svg", size="large")
     st.html(paths.PARTS / "style.css")
-    page = st.navigation(
-        {
-            "": [
-                st.Page(paths.OVERVIEW, title="Health overview", icon=":material/monitor_heart:", default=True),
-                st.Page(paths.ALARMS, title="Alarms", icon=":material/notifications:"),
-                st.Page(paths.MACHINE, title="Machine", icon=":material/troubleshoot:"),
-                st.Page(paths.UPLOAD, title="Upload", icon=":material/upload:"),
-                st.Page(paths.REPORTS, title="Reports", icon=":material/description:"),
-                st.Page(paths.MACHINES, title="Machines", icon=":material/settings:"),
-            ],
-            "Learning": [
-                st.Page(paths.LABELS, title="Labels", icon=":material/label:"),
-                st.Page(paths.TRAINING, title="Model training", icon=":material/model_training:"),
-                st.Page(paths.TRANSFER, title="Transfer", icon=":material/move_up:"),
-                st.Page(paths.MODELS, title="Models", icon=":material/deployed_code:"),
-            ],
-        },
-        position="top",
-    )
-    show_confirmation()
     with explain_errors():
+        load_user()
+        page, action = navigate()
+        show_confirmation()
         plant = open_plant()
         load_preferences(plant)
-        page.run()
+        if may(action):
+            page.run()
+        else:
+            st.info(f"{page.title} needs the {role_for(action)} role. Ask an admin.", icon=":material/lock:")
         st.space()
         st.caption(f"Workspace: {plain(plant.home)}")
     st.html(f"<script>{(paths.PARTS / 'widgets.js').read_text()}</script>", unsafe_allow_javascript=True)
+    reload_when_user_changes()
+
+
+def navigate() -> tuple[st.Page, str]:
+    """The page asked for, and its action. A page beyond the user's role is hidden, so that a link to it can say so."""
+    sections: dict[str, list[st.Page]] = {}
+    actions = {}
+    for section, path, title, icon, action in PAGES:
+        page = st.Page(
+            path,
+            title=title,
+            icon=f":material/{icon}:",
+            default=path == paths.OVERVIEW,
+            visibility="visible" if may(action) else "hidden",
+        )
+        sections.setdefault(section, []).append(page)
+        actions[page.url_path] = action
+    if user := current_user():
+        sections[""].append(st.Page(paths.ACCOUNT, title=plain(user.name), icon=":material/account_circle:"))
+    page = st.navigation(sections, position="top")
+    return page, actions.get(page.url_path, "overview")
 
 
 def apologise(error: Exception) -> bool:
@@ -51,4 +77,10 @@ def apologise(error: Exception) -> bool:
 
 
 # A function, because with a script Streamlit would serve pages/ by itself and skip the navigation above.
-app = st.App(main, middleware=[Middleware(LocalOnly)], on_script_error=apologise)
+app = st.App(
+    main,
+    middleware=[Middleware(OwnOrigin), Middleware(SignedIn)],
+    routes=api_routes(),
+    lifespan=keep_sending,
+    on_script_error=apologise,
+)

@@ -27,3 +27,15 @@ class NotEnoughData(FdError):
 
 class BadModel(FdError):
     """A model file is damaged, from a newer version, or not a model."""
+
+
+class NotAllowed(FdError):
+    """The user is not signed in, or their role does not cover this."""
+
+
+class TooManyTries(NotAllowed):
+    """Wrong passwords have come too fast."""
+
+    def __init__(self, wait_s: int) -> None:
+        super().__init__(f"There have been too many wrong passwords. Try again in {wait_s} s.")
+        self.wait_s = wait_s

@@ -5,13 +5,27 @@ from collections.abc import Callable
 import streamlit as st
 
 from fdcore.plant import Plant
+from pages.parts.api_tokens import show_tokens
+from pages.parts.notifications import show_notifications, warn_of_undelivered
+from pages.parts.safekeeping import show_backups, show_bin
 from pages.parts.state import open_plant
 from pages.parts.text import explain_errors
+from pages.parts.users import show_activity, show_users
 
-TABS: dict[str, Callable[[Plant], None]] = {}
+TABS: dict[str, Callable[[Plant], None]] = {
+    "Users": show_users,
+    "Activity": show_activity,
+    "Bin": show_bin,
+    "Backup": show_backups,
+    "Notifications": show_notifications,
+    "API tokens": show_tokens,
+}
 
-st.title("Administration")
-if TABS:
-    for tab, show in zip(st.tabs(list(TABS)), TABS.values(), strict=True):
+st.title("Administration", anchor=False)
+warn_of_undelivered(open_plant())
+for tab, show in zip(
+    st.tabs(list(TABS), key="tab", on_change="rerun", bind="query-params"), TABS.values(), strict=True
+):
+    if tab.open:
         with tab, explain_errors():
             show(open_plant())

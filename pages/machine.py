@@ -13,6 +13,7 @@ from pages.parts.downloads import offer_machine_report
 from pages.parts.point_limits import edit_baseline, edit_limits
 from pages.parts.reading import show_reading
 from pages.parts.repairs import offer_repair, show_record
+from pages.parts.signed_in import may
 from pages.parts.spectra import show_sisters, show_waterfall
 from pages.parts.state import link_to, open_plant, pick, selected
 from pages.parts.text import bearing_words, count, joined, limits_words, machine_names, moment, plain, status_label
@@ -29,7 +30,7 @@ def show_page(plant: Plant) -> None:
     if machine_id is None:
         if "machine" in st.query_params:
             st.warning("The machine in that link no longer exists.", icon=":material/link_off:")
-        machine_id = next((health.machine.id for health in plant.overview().machines), None)
+        machine_id = next((health.machine.id for health in plant.overview(hurried=True).machines), None)
     if machine_id is None:
         st.title("Machine", anchor=False)
         show_welcome(plant)
@@ -47,6 +48,7 @@ def show_page(plant: Plant) -> None:
             label="No readings here yet. Upload one.",
             icon=":material/upload:",
             query_params=link_to(machine_id, point.id if point else None),
+            disabled=not may("imports.run"),
         )
         return
     standing = next((one.recording_id for one in health.points if one.point == point), None)
@@ -92,10 +94,12 @@ def show_heading(plant: Plant, health: MachineHealth, names: dict[int, str]) -> 
                 st.badge("Retired", icon=":material/archive:", color="gray")
             critical = machine.criticality and f"{machine.criticality.capitalize()} criticality"
             st.caption(plain(joined(machine.area, machine.machine_type, critical, limits_words(machine.iso_class))))
-            st.page_link(paths.MACHINES, label="Edit", icon=":material/edit:", query_params=link_to(machine.id))
-            st.page_link(paths.UPLOAD, label="Upload", icon=":material/upload:", query_params=link_to(machine.id))
+            if may("machines.update"):
+                st.page_link(paths.MACHINES, label="Edit", icon=":material/edit:", query_params=link_to(machine.id))
+                st.page_link(paths.UPLOAD, label="Upload", icon=":material/upload:", query_params=link_to(machine.id))
             if health.readings:
                 offer_machine_report(plant, machine, "Report", "tertiary")
+            if health.readings and may("repairs.log"):
                 offer_repair(plant, machine.id, [one.point for one in health.points])
     point = health.worst_point and health.worst_point.name
     last = health.last_reading and f"last reading {moment(health.last_reading)}"

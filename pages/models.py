@@ -8,6 +8,7 @@ from pages.parts.activation import offer_activation, show_active
 from pages.parts.display import panel, sure_to_delete, table_height
 from pages.parts.model_card import show_card
 from pages.parts.model_words import method_words, types_words
+from pages.parts.signed_in import may
 from pages.parts.state import confirm, open_plant
 from pages.parts.text import explain_errors, moment
 from pages.parts.training_result import show_training_detail, show_training_score
@@ -18,11 +19,14 @@ from pages.parts.url_fields import url_choice
 def show_page(plant: Plant) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Models", anchor=False, width="stretch")
-        offer_import(plant)
+        if may("models.add"):
+            offer_import(plant)
     jobs.show_queue(plant)
     if not (models := {model.ref: model for model in plant.models.all()}):
         st.markdown("There are no models yet, so the rules alone give the verdicts. Train one, or import a model file.")
-        st.page_link(paths.TRAINING, label="Train a model", icon=":material/model_training:")
+        st.page_link(
+            paths.TRAINING, label="Train a model", icon=":material/model_training:", disabled=not may("jobs.submit")
+        )
         return
     show_active(plant)
     active = plant.activations.active()
@@ -33,7 +37,7 @@ def show_page(plant: Plant) -> None:
         with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
             model = models[url_choice("model", "Model", {ref: ref for ref in models}, next(iter(models)))]
             offer_export(plant, model)
-            deleting = sure_to_delete(model.ref, key=f"model-{model.id}")
+            deleting = may("models.delete") and sure_to_delete(model.ref, key=f"model-{model.id}")
         if deleting:
             with explain_errors():
                 plant.models.delete(model.ref)

@@ -10,6 +10,7 @@ from fdcore.plant import MachineHealth, Overview, Plant
 from pages.parts import markup, paths
 from pages.parts.display import machine_link
 from pages.parts.news import show_news
+from pages.parts.signed_in import may
 from pages.parts.state import link_to, open_plant, paged
 from pages.parts.text import count, joined
 from pages.parts.url_fields import url_buttons, url_filter, url_search
@@ -17,16 +18,26 @@ from pages.parts.welcome import offer_demo_removal, show_welcome
 
 
 def show_page(plant: Plant) -> None:
-    overview = plant.overview()
+    overview = plant.overview(hurried=True)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Health overview", anchor=False, width="stretch")
-        if plant.demo.exists():
+        if may("demo.remove") and plant.demo.exists():
             offer_demo_removal(plant)
-        if overview.machines and st.button("Upload recordings", type="primary", icon=":material/upload:"):
+        if (
+            overview.machines
+            and may("imports.run")
+            and st.button("Upload recordings", type="primary", icon=":material/upload:")
+        ):
             st.switch_page(paths.UPLOAD)
     if not overview.machines:
         show_welcome(plant)
         return
+    if overview.unanswered:
+        st.info(
+            f"The active model has yet to answer for {count(overview.unanswered, 'latest reading')}. Until its job is "
+            "done, they show what the rules alone say. Reload the page in a minute.",
+            icon=":material/hourglass_top:",
+        )
     show_news(plant)
     machines = filtered(overview, status_tiles(overview))
     with st.container(horizontal=True, vertical_alignment="center"):

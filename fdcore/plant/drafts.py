@@ -46,7 +46,9 @@ class Draft:
     judged: tuple[Setup, Verdict] | None = None
 
 
-def draft(source: Source, own_bearings: Iterable[Bearing], *, imported_at: datetime, simulated: bool) -> Draft:
+def draft(
+    source: Source, own_bearings: Iterable[Bearing], *, imported_at: datetime, simulated: bool, by: str | None = None
+) -> Draft:
     """Raises `FdError` for anything that should refuse the channel, before a machine or point is made for it."""
     settings, file = source.settings, clean_text(source.file) or ""
     signal = resolve(source.channel, settings)
@@ -74,7 +76,7 @@ def draft(source: Source, own_bearings: Iterable[Bearing], *, imported_at: datet
         gaps=tuple(map(int, signal.gaps)),
         notes=tuple(source.channel_notes),
         simulated=simulated,
-        **label_fields(settings.label, settings.severity, "demo" if simulated else None),
+        **label_fields(settings.label, settings.severity, "demo" if simulated else by),
     )
     return Draft(
         source,

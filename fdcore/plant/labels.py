@@ -1,10 +1,13 @@
 """A label comes only from a person or a manifest, and keeps who gave it and when."""
 
 import getpass
+from contextvars import ContextVar
 from typing import Any
 
 from fdcore.plant.facts import clean_text
 from fdcore.store.clock import now
+
+ACTOR: ContextVar[str | None] = ContextVar("actor", default=None)
 
 
 def label_fields(label: str | None, severity: str | None, by: str | None = None) -> dict[str, Any]:
@@ -20,8 +23,8 @@ def label_fields(label: str | None, severity: str | None, by: str | None = None)
 
 
 def who(by: str | None) -> str:
-    """`by`, or else the account that this program runs under."""
+    """`by`, or else the signed-in user, or else the account that this program runs under."""
     try:
-        return clean_text(by) or getpass.getuser()
+        return clean_text(by) or ACTOR.get() or getpass.getuser()
     except (OSError, KeyError, ImportError):  # a container may run under a number with no name
         return "unknown"

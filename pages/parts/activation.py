@@ -5,6 +5,7 @@ import streamlit as st
 from fdcore.plant import NOT_SET, JobState, Plant, RescoreRequest, StoredModel, type_words
 from pages.parts.display import panel, table_height
 from pages.parts.model_words import types_words
+from pages.parts.signed_in import may
 from pages.parts.state import confirm
 from pages.parts.text import count, explain_errors, moment, plain
 
@@ -18,6 +19,10 @@ def offer_activation(plant: Plant, model: StoredModel) -> None:
     serving = [name for name, ref in active.items() if ref == model.ref]
     if serving:
         st.success(f"Active for {plain(types_words(serving))}: it answers beside the rules.", icon=":material/check:")
+    if not may("activations.activate"):
+        if not serving:
+            st.caption("An admin can activate this model.")
+        return
     others = [name for name in _machine_types(plant) if name not in serving]
     if not others:
         if not serving:
@@ -70,6 +75,8 @@ def show_active(plant: Plant) -> None:
 def _show_type(plant: Plant, name: str, ref: str | None, *, key: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown(f"**{plain(type_words(name))}**: {plain(ref or 'the rules alone')}", width="stretch")
+        if not may("activations.roll_back"):
+            return
         back = st.button("Roll back", icon=":material/undo:", key=f"{key}-back")
         off = st.button("Deactivate", icon=":material/pause:", key=f"{key}-off", disabled=ref is None)
     with explain_errors():
@@ -81,7 +88,7 @@ def _show_type(plant: Plant, name: str, ref: str | None, *, key: str) -> None:
 
 
 def _offer_rescoring(plant: Plant) -> None:
-    if not (pending := plant.activations.pending()):
+    if not may("jobs.submit") or not (pending := plant.activations.pending()):
         return
     last = next(iter(plant.jobs.recent("rescore", count=1)), None)
     if last and last.state is JobState.FAILED:

@@ -9,6 +9,7 @@ from pages.parts import alarm_markup, paths
 from pages.parts.display import panel, table_height
 from pages.parts.label_fields import known_labels, label_field
 from pages.parts.repairs import ask_repair
+from pages.parts.signed_in import may
 from pages.parts.state import confirm, link_to
 from pages.parts.text import count, explain_errors, moment, plain
 from pages.parts.trends import show_alarm_trend
@@ -25,14 +26,16 @@ def show_alarm(plant: Plant, alarm: StoredAlarm) -> None:
     if alarm.withdrawn:
         st.info("The data or the limits changed, and no longer raise this alarm. It is kept for its notes.")
     with explain_errors(), st.container(horizontal=True, vertical_alignment="center"):
-        if alarm.is_open:
+        if alarm.is_open and may("alarms.acknowledge"):
             with st.container(horizontal=True, width="content"):
                 _offer_steps(plant, alarm)
         query = link_to(alarm.machine_id, alarm.point_id, alarm.recording_id)
         st.page_link(paths.MACHINE, label="See the evidence", icon=":material/troubleshoot:", query_params=query)
     left, right = st.columns(2)
     with left, panel("finding", "What was found"), explain_errors():
-        if alarm.finding:
+        if not may("alarms.close"):
+            st.markdown(plain(finding_words(alarm.finding)) if alarm.finding else "Nobody has said yet.")
+        elif alarm.finding:
             st.markdown(plain(finding_words(alarm.finding)))
             _offer_labels(plant, alarm, plant.alarms.proposal(alarm.id))
             if st.button("Take the finding back", icon=":material/undo:", help="Labels and repairs stay."):
@@ -117,9 +120,11 @@ def _offer_labels(plant: Plant, alarm: StoredAlarm, proposal: Proposal) -> None:
 def _show_notes(plant: Plant, alarm: StoredAlarm) -> None:
     # The key follows the comments, which empties the box, and keeps a second click from adding the same one again.
     key = f"comment-{alarm.id}-{len(alarm.comments)}"
-    with st.form(key, border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        text = st.text_input("Comment", key=f"{key}-text")
-        adding = st.form_submit_button("Add", icon=":material/add_comment:", key=f"{key}-add")
+    adding = False
+    if may("alarms.comment"):
+        with st.form(key, border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+            text = st.text_input("Comment", key=f"{key}-text")
+            adding = st.form_submit_button("Add", icon=":material/add_comment:", key=f"{key}-add")
     if alarm.notes:
         st.html(alarm_markup.alarm_log(alarm.notes))
     else:

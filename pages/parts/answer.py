@@ -4,6 +4,7 @@ import streamlit as st
 
 from fdcore.plant import ModelAnswer, Reading
 from pages.parts import markup, paths
+from pages.parts.signed_in import may
 
 
 def show_answer(reading: Reading) -> None:
@@ -19,6 +20,6 @@ def offer_transfer(
     answer: ModelAnswer, condition: str | None, *, label: str = "Teach the model this condition"
 ) -> None:
     """Where a few labels would mend an abstention, or verify a class."""
-    if answer.transferable or (answer.applies and not answer.verified):
+    if may("jobs.submit") and (answer.transferable or (answer.applies and not answer.verified)):
         query = {"model": answer.model} | ({"condition": condition} if condition else {})
         st.page_link(paths.TRANSFER, label=label, icon=":material/move_up:", query_params=query)

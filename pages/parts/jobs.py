@@ -9,6 +9,7 @@ from fdcore.errors import NotFound
 from fdcore.plant import AdaptRequest, Job, JobState, Plant, StoredModel, TrainRequest
 from pages.parts.display import panel, show_chart
 from pages.parts.model_words import stage_words
+from pages.parts.signed_in import may
 from pages.parts.state import confirm, id_in_url
 from pages.parts.text import duration, explain_errors, joined, moment, plain
 
@@ -72,7 +73,7 @@ def _watch(plant: Plant, shown: set[int]) -> None:
 def _show_progress(plant: Plant, job: Job, ahead: int) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{plain(job.title)}**", width="stretch")
-        if st.button("Cancel", icon=":material/cancel:", key=f"cancel-{job.id}"):
+        if may("jobs.cancel") and st.button("Cancel", icon=":material/cancel:", key=f"cancel-{job.id}"):
             confirm("The job was cancelled." if plant.jobs.cancel(job.id) else "The job had already finished.")
     if job.state is JobState.QUEUED:
         st.progress(0.0, f"Waiting, with {ahead} ahead of it" if ahead else "Starting")

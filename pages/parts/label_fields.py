@@ -6,8 +6,9 @@ import streamlit as st
 
 from fdcore.diagnosis.verdict import Fault
 from fdcore.learning.examples import Label
-from fdcore.plant import Plant, Reading
+from fdcore.plant import Plant, Reading, Selection
 from pages.parts import fields
+from pages.parts.signed_in import may
 from pages.parts.state import confirm
 from pages.parts.text import explain_errors, moment, plain
 
@@ -16,7 +17,7 @@ _FAULTS = [fault.value for fault in Fault if fault is not Fault.UNKNOWN]
 
 def known_labels(plant: Plant) -> tuple[list[str], list[str]]:
     """The labels and severities to offer. The rules' own names follow those in use, so that spellings stay alike."""
-    in_use = plant.labels.choices()
+    in_use = plant.labels.choices(Selection(labelled=True))
     return list(dict.fromkeys([*in_use.labels, *_FAULTS])), in_use.severities
 
 
@@ -49,7 +50,11 @@ def review_verdict(plant: Plant, reading: Reading) -> None:
         when = moment(recording.labelled_at)
         st.markdown(f":material/label: Labelled **{plain(present)}** by {plain(recording.labelled_by)}, {when}.")
     else:
-        st.markdown(":material/label: Not labelled. Do you know what state the machine was in?")
+        st.markdown(
+            ":material/label: Not labelled." + " Do you know what state the machine was in?" * may("labels.edit")
+        )
+    if not may("labels.edit"):
+        return
     # By name: where the rules and the model agree, there is one thing to confirm.
     offers = {}
     if reading.rules.fault is not Fault.UNKNOWN:

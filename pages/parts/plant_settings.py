@@ -6,6 +6,7 @@ from fdcore.plant import Plant, Units
 from pages.parts import fields
 from pages.parts.display import panel
 from pages.parts.preferences import preferences
+from pages.parts.signed_in import may
 from pages.parts.state import confirm
 from pages.parts.text import explain_errors
 
@@ -26,6 +27,8 @@ def edit_settings(plant: Plant) -> None:
         st.caption("Levels and limits are RMS in both. Only what is shown changes, never what is stored.")
         days = st.number_input("Measure every, days", value=old.interval_days, format="%g", key=f"{key}-days")
         st.caption("A point is overdue after this long, unless its machine has an interval of its own.")
-        if st.button("Save", type="primary"):
+        if not may("settings.update"):
+            st.caption("Only an admin can change these.")
+        elif st.button("Save", type="primary"):
             plant.settings.update(time_zone=zone, units=units, interval_days=days)
             confirm("The plant's settings are saved.")

@@ -13,6 +13,7 @@ from fdcore.reports.words import alarm_title
 from pages.parts import fields, markup
 from pages.parts.display import panel, sure_to_delete, table_height
 from pages.parts.machine_form import RECOMPUTING
+from pages.parts.signed_in import may
 from pages.parts.state import confirm, progress_bar
 from pages.parts.text import count, explain_errors, joined, moment, plain
 
@@ -30,11 +31,16 @@ def edit_limits(plant: Plant, point: Point) -> None:
             "for some readings in a row, unless one reaches the limit that alarms at once."
         )
         limits = _ask_limits(point.limits, key=key)
-        reason = st.text_input("Reason", key=f"{key}-reason", placeholder="Why this point needs its own limits")
+        reason = st.text_input(
+            "Reason",
+            key=f"{key}-reason",
+            placeholder="Why this point needs its own limits",
+            disabled=not may("limits.set"),
+        )
         with st.container(horizontal=True):
             replaying = st.button("Replay the history", icon=":material/replay:", help="Nothing is saved.")
-            saving = st.button("Save these limits", type="primary")
-            resetting = own and st.button("Back to the defaults")
+            saving = may("limits.set") and st.button("Save these limits", type="primary")
+            resetting = own and may("limits.reset") and st.button("Back to the defaults")
         with explain_errors(), progress_bar(RECOMPUTING) as progress:
             if replaying:
                 now = [alarm for alarm in plant.alarms.all(point.machine_id) if not alarm.withdrawn]
@@ -93,11 +99,13 @@ def edit_baseline(plant: Plant, point: Point, history: pd.DataFrame) -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 span = f"{moment(period.done_at)} to {moment(period.until_at or period.done_at)}"
                 st.html(markup.titled(span, joined(f"Picked by {period.logged_by}", period.note)), width="stretch")
-                if sure_to_delete("this baseline period", key=f"period-{period.id}"):
+                if may("baselines.remove") and sure_to_delete("this baseline period", key=f"period-{period.id}"):
                     plant.baselines.remove(period.id)
                     confirm("The history is now judged without that period.")
         if not times:
             st.caption("No reading of this point has a time, so it has no baseline.")
+            return
+        if not may("baselines.pick"):
             return
         key, usual = f"period-{point.id}-{len(periods)}", times[:_USUAL_READINGS]
         with st.container(horizontal=True, vertical_alignment="bottom"):

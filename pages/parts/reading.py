@@ -15,6 +15,7 @@ from pages.parts.answer import show_answer
 from pages.parts.display import panel, show_chart
 from pages.parts.label_fields import review_verdict
 from pages.parts.preferences import preferences, shown_spectrum
+from pages.parts.signed_in import may
 from pages.parts.state import link_to
 from pages.parts.text import figure, joined, moment, plain
 from pages.parts.url_fields import url_choice
@@ -74,6 +75,8 @@ def _show_findings(reading: Reading) -> None:
         query = link_to(reading.machine.id, reading.point.id, recording.id)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(plain(facts))
+            if not may("recordings.correct"):
+                return
             for label, section in (("Correct this recording", "Recordings"), ("Edit the point", "Points")):
                 st.page_link(
                     paths.MACHINES, label=label, icon=":material/edit:", query_params=query | {"section": section}

@@ -10,6 +10,7 @@ from pages.parts import markup
 from pages.parts.alarm_list import list_alarms, show_track_record
 from pages.parts.display import panel, sure_to_delete
 from pages.parts.fields import time_field
+from pages.parts.signed_in import may
 from pages.parts.state import confirm, paged
 from pages.parts.text import explain_errors, joined, moment
 
@@ -57,7 +58,7 @@ def show_record(plant: Plant, machine_id: int) -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 about = joined(moment(repair.done_at), where, f"logged by {repair.logged_by}")
                 st.html(markup.titled(repair.note or "Repair", about), width="stretch")
-                if sure_to_delete("this repair from the log", key=f"repair-{repair.id}"):
+                if may("repairs.remove") and sure_to_delete("this repair from the log", key=f"repair-{repair.id}"):
                     plant.repairs.remove(repair.id)
                     confirm("The history is now judged without that repair.")
     st.subheader("Past alarms", anchor=False)

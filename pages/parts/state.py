@@ -8,7 +8,9 @@ from typing import TypeVar
 import streamlit as st
 
 from fdcore.plant import Plant, find_home
+from fdcore.plant.access.acting import acting_as
 from fdcore.plant.progress import Progress
+from pages.parts.signed_in import current_user, session_cookie
 from pages.parts.text import plain
 
 Item = TypeVar("Item")
@@ -23,7 +25,11 @@ def _plant_at(home: Path) -> Plant:
 
 
 def open_plant() -> Plant:
-    return _plant_at(find_home())
+    """In the signed-in user's hands, where there are accounts."""
+    plant, session = _plant_at(find_home()), session_cookie()
+    if current_user() is None and not plant.accounts.exist():
+        return plant
+    return acting_as(plant, lambda: plant.accounts.signed_in(session))
 
 
 def id_in_url(name: str) -> int | None:

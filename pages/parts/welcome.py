@@ -5,6 +5,7 @@ import streamlit as st
 from fdcore.plant import Plant
 from pages.parts import paths
 from pages.parts.display import panel
+from pages.parts.signed_in import may
 from pages.parts.state import confirm, progress_bar
 
 
@@ -19,14 +20,14 @@ def show_welcome(plant: Plant) -> None:
             "Drop a CSV, text, WAV, FLAC, MAT or NumPy file and name its machine. With the running speed and the "
             "bearing, fdcore can also name the damaged part."
         )
-        if st.button("Upload recordings", type="primary"):
+        if st.button("Upload recordings", type="primary", disabled=not may("imports.run")):
             st.switch_page(paths.UPLOAD)
     with demo, panel("demo", ":material/factory: Or look around a demo plant"):
         st.markdown(
             "A dozen simulated pumps, fans and gearboxes with half a year of readings and several developing faults. "
             "They are marked as simulated, and one click removes them."
         )
-        if st.button("Add the demo plant"):
+        if st.button("Add the demo plant", disabled=not may("demo.add")):
             with progress_bar("Simulating and diagnosing machines") as progress:
                 plant.demo.add(progress=progress)
             confirm("The demo plant is ready.")

@@ -1,0 +1,1 @@
+"""Who may use a served plant, and what each role may do."""

@@ -1,0 +1,186 @@
+"""Adding users, and signing them in and out."""
+
+import hashlib
+import re
+import secrets
+import unicodedata
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from argon2 import PasswordHasher
+from argon2.exceptions import InvalidHashError, VerificationError
+from itsdangerous import BadData, URLSafeTimedSerializer
+
+from fdcore.errors import BadSetting, NotAllowed, NotFound
+from fdcore.plant.access.throttle import Throttle
+from fdcore.store.accounts import AccountFile, Activity, Role, Tables, User
+
+SESSION_S = 14 * 86_400
+KNOWN_BROWSER_S = 365 * 86_400
+SHORTEST_PASSWORD, LONGEST_PASSWORD = 10, 256
+_NAME = re.compile(r"\w[\w.@-]{0,63}")
+_HASHER = PasswordHasher()
+
+
+@dataclass(frozen=True)
+class SignIn:
+    """Two cookie values. `browser` opens nothing: it only shows that this browser has known the password."""
+
+    session: str
+    browser: str
+
+
+class Accounts:
+    """Nothing is cached, so a change made by any process holds for the very next request."""
+
+    def __init__(self, home: Path) -> None:
+        self._file = AccountFile(home / "data")
+        self._throttle = Throttle()
+
+    def all(self) -> list[User]:
+        with self._file.open() as tables:
+            return tables.users()
+
+    def exist(self) -> bool:
+        return self._file.path.exists() and bool(self.all())
+
+    def get(self, name: str) -> User:
+        with self._file.open() as tables:
+            return _require(tables, name)[0]
+
+    def add(self, name: str, password: str, role: Role) -> User:
+        user = User(_tidy(name), Role(role))
+        # The demo plant signs its own repairs "demo", and removes them by that name.
+        if not _NAME.fullmatch(user.name) or user.name.casefold() == "demo":
+            raise BadSetting(f"{name!r} cannot be a user's name. Use up to 64 letters, digits and . _ @ -, not 'demo'.")
+        password_hash = _hashed(password, user.name)
+        with self._file.open(write=True) as tables:
+            if any(one.name.casefold() == user.name.casefold() for one in tables.users()):
+                raise BadSetting(f"There is a user {user.name!r} already. Choose another name.")
+            tables.put(user, password_hash)
+        return user
+
+    def set_role(self, name: str, role: Role) -> None:
+        with self._file.open(write=True) as tables:
+            user, password_hash = _require(tables, name)
+            if role != Role.ADMIN:
+                _keep_an_admin(tables, user)
+            tables.put(replace(user, role=Role(role)), password_hash)
+
+    def set_password(self, name: str, password: str) -> None:
+        """Signs the user out everywhere."""
+        password_hash = _hashed(password, self.get(name).name)
+        with self._file.open(write=True) as tables:
+            user, _ = _require(tables, name)
+            tables.put(user, password_hash)
+            tables.end_sessions(user.name)
+
+    def change_password(self, name: str, old: str, new: str) -> None:
+        """For users themselves, who must know the old one."""
+        with self._throttle.attempt(name, "", known_browser=f"signed in as {name}"):
+            if not self._verified(name, old):
+                raise NotAllowed("The present password is wrong.")
+        self.set_password(name, new)
+
+    def remove(self, name: str) -> None:
+        """What they labelled and noted keeps their name."""
+        with self._file.open(write=True) as tables:
+            user, _ = _require(tables, name)
+            _keep_an_admin(tables, user)
+            tables.remove(user.name)
+
+    def sign_in(self, name: str, password: str, *, address: str = "", browser: str = "") -> SignIn:
+        """Raises `NotAllowed`, in the same words and time for an unknown name as for a wrong password."""
+        name = _tidy(name)[:100]
+        with self._file.open() as tables:
+            mark = _unsigned(tables, f"browser of {name.casefold()}", browser, KNOWN_BROWSER_S)
+        wrong = NotAllowed("The name or the password is wrong.")
+        with self._throttle.attempt(name.casefold(), address, mark):
+            if not (found := self._verified(name, password)):
+                raise wrong
+        token = secrets.token_urlsafe(32)
+        with self._file.open(write=True) as tables:
+            if tables.find(name) != found:  # changed or removed while the password was being checked
+                raise wrong
+            tables.start_session(_digest(token), found[0].name, lifetime_s=SESSION_S)
+            return SignIn(
+                _signer(tables, "session").dumps(token),
+                _signer(tables, f"browser of {name.casefold()}").dumps(mark or secrets.token_urlsafe(12)),
+            )
+
+    def signed_in(self, session: str) -> User | None:
+        """The session's user, unless it is forged, too old or ended. Raises only if the file cannot be read."""
+        with self._file.open() as tables:
+            token = _unsigned(tables, "session", session, SESSION_S)
+            return tables.user_of(_digest(token)) if token else None
+
+    def sign_out(self, session: str) -> None:
+        with self._file.open(write=True) as tables:
+            if token := _unsigned(tables, "session", session, SESSION_S):
+                tables.end_session(_digest(token))
+
+    def log(self, name: str, action: str, subject: str) -> None:
+        with self._file.open(write=True) as tables:
+            tables.log(name, action, subject)
+
+    def activity(self, count: int = 500) -> list[Activity]:
+        """What signed-in users changed, newest first."""
+        with self._file.open() as tables:
+            return tables.activity(count)
+
+    def _verified(self, name: str, password: str) -> tuple[User, str] | None:
+        with self._file.open() as tables:
+            found = tables.find(name)
+        try:
+            if found:
+                _HASHER.verify(found[1], _encoded(password))
+            else:
+                _HASHER.hash(_encoded(password))  # takes as long, so the time does not tell which names exist
+        except (VerificationError, InvalidHashError):
+            return None
+        return found
+
+
+def _tidy(name: str) -> str:
+    return unicodedata.normalize("NFC", name.strip()).encode(errors="replace").decode()
+
+
+def _encoded(password: str) -> bytes:
+    """Keyboards differ in how they compose an accented letter."""
+    return unicodedata.normalize("NFKC", password).encode(errors="surrogatepass")
+
+
+def _hashed(password: str, name: str) -> str:
+    if not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD or password.casefold() == name.casefold():
+        raise BadSetting(
+            f"A password needs {SHORTEST_PASSWORD} to {LONGEST_PASSWORD} characters, and cannot be the user's name. "
+            "A few unrelated words make a good one."
+        )
+    return _HASHER.hash(_encoded(password))
+
+
+def _require(tables: Tables, name: str) -> tuple[User, str]:
+    if not (found := tables.find(_tidy(name))):
+        raise NotFound(f"There is no user {name!r}. `fdcore users list` shows who there is.")
+    return found
+
+
+def _keep_an_admin(tables: Tables, leaving: User) -> None:
+    if [one for one in tables.users() if one.role is Role.ADMIN] == [leaving]:
+        raise BadSetting(f"{leaving.name} is the last admin. Make someone else an admin first.")
+
+
+def _signer(tables: Tables, purpose: str) -> URLSafeTimedSerializer:
+    return URLSafeTimedSerializer(tables.secret(), purpose, signer_kwargs={"digest_method": hashlib.sha256})
+
+
+def _unsigned(tables: Tables, purpose: str, cookie: str, max_age_s: int) -> str | None:
+    try:
+        return _signer(tables, purpose).loads(cookie, max_age_s) if cookie.isascii() else None
+    except BadData:
+        return None
+
+
+def _digest(token: str) -> str:
+    """Only this is stored, so a copy of the file signs nobody in."""
+    return hashlib.sha256(token.encode()).hexdigest()
