@@ -2,11 +2,11 @@
 
 import argparse
 import json
-import math
 
 from fdcore.cli import options, output
 from fdcore.diagnosis.verdict import Check, Status
-from fdcore.plant import ModelAnswer, answer_words
+from fdcore.plant import answer_words
+from fdcore.plant.as_json import diagnosis_keys, known
 from fdcore.plant.files import Diagnosis, diagnose_manifest, diagnose_paths
 from fdcore.plant.sources import Refusal
 
@@ -30,43 +30,8 @@ def run(args: argparse.Namespace) -> int:
             output.tell_refusal(result.file, result.channel, result.reason)
             refused = True
         else:
-            print(_as_json(result) if args.json else _as_text(result))
+            print(json.dumps(diagnosis_keys(result)) if args.json else _as_text(result))
     return int(refused)
-
-
-def _known(value: float | None) -> float | None:
-    return float(value) if value is not None and math.isfinite(value) else None
-
-
-def _as_json(diagnosis: Diagnosis) -> str:
-    verdict = diagnosis.verdict
-    return json.dumps(
-        {
-            "file": diagnosis.file,
-            "channel": diagnosis.channel,
-            "rate_hz": diagnosis.rate_hz,
-            "n_samples": diagnosis.n_samples,
-            "unit": diagnosis.unit,
-            "rms": _known(verdict.indicators.rms),
-            "velocity_mm_s": _known(verdict.indicators.velocity_mm_s),
-            "iso_zone": verdict.iso_zone,
-            "status": verdict.status,
-            "fault": verdict.fault,
-            "health": verdict.health,
-            "summary": verdict.summary,
-            "action": verdict.action,
-            "findings": [vars(finding) for finding in verdict.findings],
-            "indicators": {name: _known(value) for name, value in vars(verdict.indicators).items()},
-            "notes": diagnosis.notes,
-            **(_model_keys(diagnosis.answer) if diagnosis.answer else {}),
-        }
-    )
-
-
-def _model_keys(answer: ModelAnswer) -> dict[str, object]:
-    names = ("label", "severity", "confidence", "applies", "verified", "agrees")
-    keys = {f"model_{name}": getattr(answer, name) for name in names}
-    return {"model": answer.model, **keys, "model_reason": answer.reason or None}
 
 
 def _as_text(diagnosis: Diagnosis) -> str:
@@ -74,9 +39,9 @@ def _as_text(diagnosis: Diagnosis) -> str:
     measured = [f"{diagnosis.n_samples / diagnosis.rate_hz:.3g} s at {diagnosis.rate_hz:g} Hz"]
     if diagnosis.rpm:
         measured.append(f"{diagnosis.rpm:g} rpm")
-    if (rms := _known(verdict.indicators.rms)) is not None:
+    if (rms := known(verdict.indicators.rms)) is not None:
         measured.append(f"RMS {rms:.3g} {diagnosis.unit}")
-    if (velocity_mm_s := _known(verdict.indicators.velocity_mm_s)) is not None:
+    if (velocity_mm_s := known(verdict.indicators.velocity_mm_s)) is not None:
         zone = f" (zone {verdict.iso_zone})" if verdict.iso_zone else ""
         measured.append(f"velocity {velocity_mm_s:.3g} mm/s RMS{zone}")
     lines = [output.place(diagnosis.file, diagnosis.channel), f"  {output.headline(verdict)}"]

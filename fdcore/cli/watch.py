@@ -35,6 +35,7 @@ def run(args: argparse.Namespace) -> int:
     refused, deadline = False, None
     while True:
         is_last = args.once and deadline is not None and time.monotonic() > deadline
+        plant.notifications.wake()
         try:
             counts = tell_outcomes(watcher.poll())
         except StoreError as error:  # a full disk or a busy workspace may pass

@@ -44,6 +44,8 @@ class Run:
         return {one.stamp: one for one in import_log.seen_files(tx, self.key) if one.whole}
 
     def id(self, tx: Transaction) -> int | None:
+        if self.import_id is None and self.kind == "watched":
+            self.resume(tx)  # another run may have begun the day's entry meanwhile
         if self.import_id is None and self.kind != "simulated":
             self.import_id = import_log.begin(tx, self.key, clean_text(self.title) or "", self.by)
         return self.import_id

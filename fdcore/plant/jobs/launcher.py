@@ -33,9 +33,9 @@ def log_path(store: Store) -> Path:
     return store.folder / "worker.log"
 
 
-def take_lock(store: Store) -> BaseFileLock | None:
+def take_lock(store: Store, name: str = "worker") -> BaseFileLock | None:
     """None while a worker lives. Call inside a transaction."""
-    lock = FileLock(store.folder / "worker.lock")
+    lock = FileLock(store.folder / f"{name}.lock")
     try:
         lock.acquire(blocking=False)
     except Timeout:
@@ -74,13 +74,14 @@ def tend(store: Store, *, new_job: bool = False) -> None:
             jobs.finish(tx, meant_for, JobState.FAILED, error=error)
         if waiting := jobs.unfinished(tx):
             try:
-                _started[store.folder] = _start(store), waiting[0].id
+                _started[store.folder] = start(store, "fdcore.plant.jobs.worker"), waiting[0].id
             except OSError as cause:
                 error = f"The worker process could not start: {cause}."
                 jobs.finish(tx, waiting[0].id, JobState.FAILED, error=error)
 
 
-def _start(store: Store) -> subprocess.Popen[bytes]:
+def start(store: Store, module: str) -> subprocess.Popen[bytes]:
+    """Run a module on this workspace, in a process that outlives this one."""
     flags = 0
     if sys.platform == "win32":
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
@@ -88,7 +89,7 @@ def _start(store: Store) -> subprocess.Popen[bytes]:
     path = log_path(store)
     with path.open("wb" if path.exists() and path.stat().st_size > _LARGEST_LOG_BYTES else "ab") as log:
         process = subprocess.Popen(
-            [sys.executable, "-m", "fdcore.plant.jobs.worker", str(store.folder)],
+            [sys.executable, "-m", module, str(store.folder)],
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

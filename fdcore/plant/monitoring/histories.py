@@ -9,7 +9,8 @@ from collections.abc import Collection, Mapping
 
 from fdcore.plant.monitoring.matching import matched
 from fdcore.plant.monitoring.replay import Course, replay, state_of
-from fdcore.store import alarms, assets, histories, settings, stale, states, upkeep
+from fdcore.plant.notifying.waking import wake
+from fdcore.store import alarms, assets, histories, outbox, settings, stale, states, upkeep
 from fdcore.store.clock import BEGINNING_S
 from fdcore.store.histories import Checkpoint
 from fdcore.store.store import Store
@@ -87,6 +88,9 @@ def _catch_up(store: Store, machine_ids: Collection[int]) -> bool:
         for alarm in alarms.unsettled(tx, since_s):
             stored[alarm.machine_id].append(alarm)
         alarms.put(tx, [pair for one in since_s for pair in matched(stored[one], results[one].alarms)])
+        has_news = outbox.queue(tx, since_s)
         stale.clear(tx, since_s)
         states.rebuild(tx, [point_id for course in courses for point_id in course.points])
+    if has_news:
+        wake(store)
     return not (present.keys() & marks.keys()) - since_s.keys()

@@ -1,0 +1,89 @@
+"""What each route does and answers. All of it blocks, so it runs in threads."""
+
+from typing import Any
+
+from starlette.responses import JSONResponse
+
+from fdcore.errors import NotFound, StoreError
+from fdcore.plant import Diagnosis, MachineHealth, Outcome, Plant, PlantSettings, PointHealth, Reading, Result
+from fdcore.plant.as_json import alarm_keys, diagnosis_keys, known
+from fdcore.readers import Settings
+
+_CONDITION = ("status", "urgency", "fault", "health", "summary", "action", "overdue", "recording_id")
+
+
+def post_recording(plant: Plant, data: bytes, file: str, settings: Settings, by: str) -> JSONResponse:
+    outcomes = plant.imports.posted(data, file, settings, by=by)
+    refused = [{"channel": one.channel, "error": one.reason} for one in outcomes if one.result is Result.REFUSED]
+    stored = {one.recording_id: one for one in reversed(outcomes) if one.recording_id}
+    if not stored:
+        return JSONResponse({"error": refused[0]["error"], "results": [], "refused": refused}, 422)
+    # Read afresh, so that a retry which overtakes the first request cannot answer without the history's say.
+    readings = {one.recording.id: one for one in plant.recordings.many(stored)}
+    if len(readings) < len(stored):
+        raise StoreError("Someone deleted the recording as it arrived.")
+    results = [_result(one, readings[one.recording_id]) for one in outcomes if one.recording_id]
+    is_new = any(one.result is Result.IMPORTED for one in outcomes)
+    return JSONResponse({"results": results, "refused": refused}, 201 if is_new else 200)
+
+
+def machines(plant: Plant, name: str | None) -> JSONResponse:
+    if name:
+        return JSONResponse({"machines": [_machine(plant.health(_id_of(plant, name)), plant.settings.get())]})
+    overview = plant.overview()
+    return JSONResponse({"machines": [_machine(row, overview.settings) for row in overview.machines]})
+
+
+def machine(plant: Plant, machine_id: int) -> JSONResponse:
+    return JSONResponse(_machine(plant.health(machine_id), plant.settings.get()))
+
+
+def alarms(plant: Plant, name: str | None) -> JSONResponse:
+    found = plant.alarms.open(_id_of(plant, name) if name else None)
+    return JSONResponse({"alarms": [alarm_keys(one) for one in found]})
+
+
+def _id_of(plant: Plant, name: str) -> int:
+    if found := plant.machines.find(name):
+        return found.id
+    raise NotFound(f"There is no machine named {name!r}. GET /api/v1/machines lists them.")
+
+
+def _result(outcome: Outcome, reading: Reading) -> dict[str, Any]:
+    one = reading.recording
+    signal = one.rate_hz, one.n_samples, one.unit, one.rpm
+    diagnosis = Diagnosis(
+        0, outcome.file, outcome.channel or "", *signal, reading.verdict, outcome.notes, reading.answer
+    )
+    return {
+        "result": outcome.result,
+        "recording_id": one.id,
+        "machine_id": reading.machine.id,
+        "machine": reading.machine.name,
+        "point": reading.point.name,
+        "taken_at": one.taken_at.isoformat() if one.taken_at else None,
+    } | diagnosis_keys(diagnosis)
+
+
+def _machine(row: MachineHealth, plant: PlantSettings) -> dict[str, Any]:
+    facts = ("machine_type", "area", "criticality", "retired", "simulated")
+    return {
+        "id": row.machine.id,
+        "machine": row.machine.name,
+        **{name: getattr(row.machine, name) for name in facts},
+        **{name: getattr(row, name) for name in _CONDITION},
+        "last_reading": row.last_reading.isoformat() if row.last_reading else None,
+        "open_alarms": len(row.alarms),
+        "points": [_point(one, plant) for one in row.points],
+    }
+
+
+def _point(row: PointHealth, plant: PlantSettings) -> dict[str, Any]:
+    state = row.state
+    return {
+        "point": row.point.name,
+        **{name: getattr(row, name) for name in _CONDITION},
+        "last_reading": plant.local(state.last_taken_at).isoformat() if state and state.last_taken_at else None,
+        "velocity_mm_s": known(state.velocity_mm_s) if state else None,
+        "iso_zone": state.iso_zone if state else None,
+    }

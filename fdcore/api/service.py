@@ -1,0 +1,119 @@
+"""The routes: check the token, then hand the work to a bounded number of threads."""
+
+import threading
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import anyio
+from anyio.to_thread import run_sync
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route
+
+from fdcore.api import answers
+from fdcore.api.body import size_limit, spooled
+from fdcore.api.errors import HANDLERS, RETRY_LATER
+from fdcore.api.query import file_and_settings, parameters
+from fdcore.errors import FdError
+from fdcore.plant import Plant, Token, find_home
+from fdcore.plant.home import database_exists
+
+MOST_UPLOADS = 64  # arriving or waiting their turn
+_THREADS = 2  # for each of tokens, reads and imports, so that none of them starves another or the dashboard
+_WAKE_EVERY_S = 60
+_CHALLENGE = {"WWW-Authenticate": "Bearer"}
+
+
+def api_routes(home: Path | None = None) -> list[Mount]:
+    """Everything under /api. The workspace is opened by the first request."""
+    api = _Api(home)
+    routes = [
+        Route("/v1/recordings", api.post_recording, methods=["POST"]),
+        Route("/v1/machines", api.machines),
+        Route("/v1/machines/{id:int}", api.machine),
+        Route("/v1/alarms", api.alarms),
+    ]
+    app = Starlette(routes=routes, exception_handlers=HANDLERS)
+    app.router.redirect_slashes = False
+    return [Mount("/api", app)]
+
+
+@asynccontextmanager
+async def keep_sending(_: object) -> AsyncIterator[None]:
+    """A lifespan. Messages that a restart or a killed sender left behind go out, though nobody opens a page."""
+    stop = threading.Event()
+
+    def watch() -> None:
+        plant = None
+        while not stop.is_set():
+            with suppress(FdError):
+                if database_exists(find_home()):
+                    plant = plant or Plant()
+                    plant.notifications.wake()
+            stop.wait(_WAKE_EVERY_S)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        stop.set()
+
+
+class _Api:
+    def __init__(self, home: Path | None) -> None:
+        self._home = home
+        self._opened: Plant | None = None
+        self._limit = size_limit()
+        self._uploads = 0
+        self._checking, self._reading, self._importing = (anyio.CapacityLimiter(_THREADS) for _ in range(3))
+        self._loading = anyio.Semaphore(_THREADS)
+
+    async def post_recording(self, request: Request) -> Response:
+        token = await self._token(request)
+        if not token.can_write:
+            raise HTTPException(403, "This token may only read. Make another with `fdcore tokens add NAME --write`.")
+        file, settings = file_and_settings(request.query_params)
+        if self._uploads >= MOST_UPLOADS:
+            raise HTTPException(503, "Too many recordings are arriving at once. Send it again shortly.", RETRY_LATER)
+        self._uploads += 1
+        try:
+            async with spooled(request, self._limit) as body, self._loading:
+                arguments = self._plant(), await body.read(), file, settings, f"{token.name} (API)"
+                return await run_sync(answers.post_recording, *arguments, limiter=self._importing)
+        finally:
+            self._uploads -= 1
+
+    async def machines(self, request: Request) -> Response:
+        await self._token(request)
+        return await self._read(answers.machines, parameters(request.query_params, ["machine"]).get("machine"))
+
+    async def machine(self, request: Request) -> Response:
+        await self._token(request)
+        parameters(request.query_params, [])
+        return await self._read(answers.machine, min(request.path_params["id"], 2**63 - 1))
+
+    async def alarms(self, request: Request) -> Response:
+        await self._token(request)
+        return await self._read(answers.alarms, parameters(request.query_params, ["machine"]).get("machine"))
+
+    async def _read(self, answer: Callable[[Plant, Any], Response], argument: object) -> Response:
+        return await run_sync(answer, self._plant(), argument, limiter=self._reading)
+
+    async def _token(self, request: Request) -> Token:
+        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer":
+            advice = "Send the header `Authorization: Bearer TOKEN`. `fdcore tokens add NAME` makes a token."
+            raise HTTPException(401, advice, _CHALLENGE)
+        token = await run_sync(lambda: self._plant().tokens.check(secret.strip()), limiter=self._checking)
+        if token is None:
+            raise HTTPException(401, "This token is wrong or revoked. Ask an administrator for a new one.", _CHALLENGE)
+        return token
+
+    def _plant(self) -> Plant:
+        """The token check comes first, so the opening happens in its thread."""
+        self._opened = self._opened or Plant(self._home)
+        return self._opened

@@ -1,0 +1,119 @@
+"""The sender: turns queued alarms into messages, delivers them, and leaves when none waits."""
+
+import sys
+import time
+import traceback
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import replace
+from pathlib import Path
+
+from fdcore.errors import FdError
+from fdcore.plant.jobs import launcher
+from fdcore.plant.notifying.delivery import Rejected, deliver
+from fdcore.plant.notifying.waking import starting_mark
+from fdcore.plant.notifying.wording import alarm_message
+from fdcore.store import outbox, receivers, settings
+from fdcore.store.outbox import Message, MessageState, Notice
+from fdcore.store.store import Store
+from fdcore.store.transaction import Transaction
+
+QUIET_S = 2  # alarms that come closer together than this share a message
+IMPORT_PAUSE_S = 60  # an unfinished import that has stored nothing for this long was interrupted
+LONGEST_HOLD_S = 600
+BURST, BURST_S = 6, 300  # beyond this many messages in this time, a receiver's alarms gather in a digest
+FIRST_RETRY_S, LONGEST_RETRY_S = 2, 300
+MOST_ATTEMPTS = 300  # about a day
+MOST_REJECTIONS = 5
+_POLL_S = 1.0
+
+
+def serve(store: Store) -> None:
+    with store.read():
+        lock = launcher.take_lock(store, "sender")
+        starting_mark(store).unlink(missing_ok=True)
+    if not lock:
+        return
+    sending: dict[str, Future[None]] = {}
+    with ThreadPoolExecutor(8) as pool:  # a receiver that hangs holds up no other
+        while store.path.exists():
+            for receiver in [key for key, future in sending.items() if future.done()]:
+                sending.pop(receiver).result()
+            with store.read() as tx:
+                if not outbox.has_work(tx):
+                    lock.release()
+                    return
+            for message in due(store, time.time()):
+                if message.receiver not in sending:
+                    sending[message.receiver] = pool.submit(attempt, store, message, time.time())
+            if sending:
+                wait(sending.values(), _POLL_S)
+            else:
+                time.sleep(_POLL_S)
+
+
+def due(store: Store, now_s: float) -> list[Message]:
+    """Make the messages whose time has come, and return those to try now: each receiver's oldest."""
+    with store.read() as tx:
+        ripe = _ripe(tx, now_s)
+    with store.write() if ripe else store.read() as tx:
+        if ripe:
+            for receiver, notices in _ripe(tx, now_s).items():
+                _pack(tx, receiver, notices, now_s)
+        waiting = [one for one in outbox.messages(tx, since_s=now_s) if one.state is MessageState.WAITING]
+    oldest = {one.receiver: one for one in reversed(waiting)}
+    return [one for one in oldest.values() if one.due_s <= now_s]
+
+
+def attempt(store: Store, message: Message, now_s: float) -> None:
+    pause_s = min(FIRST_RETRY_S * 2**message.attempts, LONGEST_RETRY_S)
+    message = replace(message, attempts=message.attempts + 1, due_s=now_s + pause_s)
+    # Noted first: where nothing can be written, nothing is sent, rather than the same message over and over.
+    with store.write() as tx:
+        outbox.update_message(tx, message)
+    try:
+        warning = deliver(receivers.load_destination(store.folder, message.receiver), message)
+        message = replace(message, state=MessageState.SENT, error=warning)
+    except Exception as error:
+        reason = str(error)
+        if not isinstance(error, FdError):
+            traceback.print_tb(error.__traceback__)  # its words might hold a secret
+            reason = f"Unexpected failure ({type(error).__name__}). Please report it, with {launcher.log_path(store)}."
+        given_up = message.attempts >= (MOST_REJECTIONS if isinstance(error, Rejected) else MOST_ATTEMPTS)
+        message = replace(message, state=MessageState.FAILED if given_up else MessageState.WAITING, error=reason)
+    with store.write() as tx:
+        outbox.update_message(tx, message)
+
+
+def _ripe(tx: Transaction, now_s: float) -> dict[str, list[Notice]]:
+    """The queues that are ready to become a message, by receiver."""
+    if not (queued := outbox.queued(tx)):
+        return {}
+    importing = outbox.importing_since(tx, now_s - IMPORT_PAUSE_S)
+    recent = outbox.messages(tx, since_s=now_s - BURST_S)
+    ripe = {}
+    for receiver in {one.receiver for one in queued}:
+        notices = [one for one in queued if one.receiver == receiver]
+        ages_s = [abs(now_s - (one.queued_s or 0)) for one in notices]
+        settled = (min(ages_s) >= QUIET_S and not importing) or max(ages_s) >= LONGEST_HOLD_S
+        # While a receiver is down its alarms gather too, so that it comes back to one digest.
+        own = [one for one in recent if one.receiver == receiver and one.state is not MessageState.FAILED]
+        if settled and len(own) < BURST and all(one.state is MessageState.SENT for one in own):
+            ripe[receiver] = notices
+    return ripe
+
+
+def _pack(tx: Transaction, receiver: str, notices: list[Notice], now_s: float) -> None:
+    """An alarm that has ended or fallen while it waited is left out, and one that rose is told once."""
+    news, told = [], []
+    for alarm in outbox.live_alarms(tx, {one.machine_id for one in notices}):
+        own = [one for one in notices if one.machine_id == alarm.machine_id and one.is_about(alarm)]
+        if own := [one for one in own if one.level.rank <= alarm.level.rank]:
+            news.append((alarm, own[0].escalated))
+            told += own
+    outbox.settle(tx, receiver, told)
+    if news:
+        outbox.add_message(tx, alarm_message(receiver, news, settings.get(tx), now_s))
+
+
+if __name__ == "__main__":
+    serve(Store(Path(sys.argv[1])))

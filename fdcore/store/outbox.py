@@ -1,0 +1,160 @@
+"""Which alarms each receiver is to be told of, and the messages that tell it."""
+
+import time
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import msgspec
+
+from fdcore.diagnosis.verdict import Fault, Status
+from fdcore.health.alarms import same_kind
+from fdcore.store import alarms, assets, receivers
+from fdcore.store.alarm_records import StoredAlarm
+from fdcore.store.codec import to_row
+from fdcore.store.receivers import Receiver
+from fdcore.store.transaction import Transaction, id_list
+
+FRESH_DAYS = 7  # a route's readings may reach the plant's computer days after they were taken
+_SENT_KEPT_S = 90 * 86_400
+
+
+@dataclass(frozen=True)
+class Notice:
+    """An alarm as it stood when a receiver was to hear of it. `queued_s` is None once it has been dealt with."""
+
+    receiver: str
+    alarm_id: int
+    level: Status
+    machine_id: int
+    machine: str
+    point: str
+    heard: tuple[int, ...]
+    fault: Fault
+    raised_s: float
+    last_seen_s: float
+    escalated: bool
+    queued_s: float | None
+
+    def is_about(self, alarm: StoredAlarm) -> bool:
+        """A recomputed alarm can have a new id, and after an import is undone and repeated so can its machine."""
+        place = bool({*self.heard} & {*alarm.heard}) or (self.machine, self.point) == (alarm.machine, alarm.point)
+        overlap = alarm.raised_s <= self.last_seen_s and self.raised_s <= alarm.last_seen_s
+        return self.alarm_id == alarm.id or (place and overlap and same_kind(self.fault, alarm.fault))
+
+
+class MessageState(StrEnum):
+    WAITING = "waiting"
+    SENT = "sent"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Message:
+    """Its id and words are the same at every attempt. `alarms` is JSON, and `due_s` the time of the next attempt."""
+
+    id: str
+    receiver: str
+    subject: str
+    text: str
+    alarms: str
+    made_s: float
+    state: MessageState = MessageState.WAITING
+    attempts: int = 0
+    due_s: float = 0.0
+    error: str | None = None
+
+
+def queue(tx: Transaction, machine_ids: Collection[int]) -> bool:
+    """Call in the transaction that stores these machines' alarms. Returns whether any receiver has news."""
+    if not machine_ids or not (everyone := receivers.listing(tx)):
+        return False
+    now_s = time.time()
+    fresh = [one for one in live_alarms(tx, machine_ids) if one.last_seen_s >= now_s - FRESH_DAYS * 86_400]
+    return _note(tx, everyone, fresh, now_s)
+
+
+def pass_over_open(tx: Transaction, receiver: Receiver) -> None:
+    """A new receiver counts as knowing the alarms that are open now."""
+    _note(tx, [receiver], alarms.listing(tx, [one.id for one in assets.machines(tx)], is_open=True), None)
+
+
+def live_alarms(tx: Transaction, machine_ids: Collection[int]) -> list[StoredAlarm]:
+    """The open ones, without those of the demo plant and of whatever is retired."""
+    points = tx.column(f"""
+        SELECT p.id FROM points p JOIN machines m ON m.id = p.machine_id
+        WHERE m.id IN {id_list(machine_ids)} AND NOT m.retired AND NOT p.retired AND m.demo_key IS NULL
+    """)
+    in_service = set(points)
+    return [one for one in alarms.listing(tx, machine_ids, is_open=True) if one.point_id in in_service]
+
+
+def _note(tx: Transaction, everyone: Sequence[Receiver], found: Sequence[StoredAlarm], queued_s: float | None) -> bool:
+    if not found:
+        return False
+    rows = tx.rows(
+        f"SELECT * FROM outbox WHERE machine_id IN {id_list(one.machine_id for one in found)} OR machine IN ?",
+        [one.machine for one in found],
+    )
+    known: dict[tuple[str, int | str], list[Notice]] = defaultdict(list)
+    for old in msgspec.convert(rows, list[Notice]):
+        known[old.receiver, old.machine_id].append(old)
+        known[old.receiver, old.machine].append(old)
+    new = []
+    for receiver in everyone:
+        for alarm in found:
+            near = (*known[receiver.key, alarm.machine_id], *known[receiver.key, alarm.machine])
+            told = [old for old in near if old.is_about(alarm)]
+            if alarm.level.rank >= receiver.level.rank and all(old.level.rank < alarm.level.rank for old in told):
+                place = alarm.machine_id, alarm.machine, alarm.point, alarm.heard
+                problem = alarm.fault, alarm.raised_s, alarm.last_seen_s
+                escalated = any(old.queued_s is None for old in told)
+                new.append(Notice(receiver.key, alarm.id, alarm.level, *place, *problem, escalated, queued_s))
+    tx.insert("outbox", [to_row(vars(one)) for one in new])
+    return bool(new)
+
+
+def queued(tx: Transaction) -> list[Notice]:
+    return msgspec.convert(tx.rows("SELECT * FROM outbox WHERE queued_s IS NOT NULL ORDER BY queued_s"), list[Notice])
+
+
+def settle(tx: Transaction, receiver: str, told: Collection[Notice]) -> None:
+    """Empty a receiver's queue. What it was not `told` is forgotten, so that it is news if it comes back."""
+    for one in told:
+        tx.run(
+            "UPDATE outbox SET queued_s = NULL WHERE receiver = ? AND alarm_id = ? AND level = ?",
+            *(receiver, one.alarm_id, one.level.value),
+        )
+    tx.run("DELETE FROM outbox WHERE receiver = ? AND queued_s IS NOT NULL", receiver)
+
+
+def has_work(tx: Transaction) -> bool:
+    sql = "SELECT 1 FROM outbox WHERE queued_s IS NOT NULL UNION ALL SELECT 1 FROM messages WHERE state = 'waiting'"
+    return bool(tx.column(f"{sql} LIMIT 1"))
+
+
+def importing_since(tx: Transaction, since_s: float) -> bool:
+    """Whether an import that has more to come has stored anything since then."""
+    unfinished = id_list(tx.column("SELECT id FROM imports WHERE finished_at IS NULL"))
+    sql = f"SELECT 1 FROM recordings WHERE stored_s > ? AND import_id IN {unfinished} LIMIT 1"
+    return bool(tx.column(sql, since_s))
+
+
+def add_message(tx: Transaction, message: Message) -> None:
+    tx.run("DELETE FROM messages WHERE state = 'sent' AND made_s < ?", message.made_s - _SENT_KEPT_S)
+    tx.insert("messages", [to_row(vars(message))])
+
+
+def update_message(tx: Transaction, message: Message) -> None:
+    """Does nothing if its receiver has been removed meanwhile."""
+    tx.run(
+        "UPDATE messages SET state = ?, attempts = ?, due_s = ?, error = ? WHERE id = ?",
+        *(message.state.value, message.attempts, message.due_s, message.error, message.id),
+    )
+
+
+def messages(tx: Transaction, *, since_s: float) -> list[Message]:
+    """Oldest first: those made since then, and all that have not been sent."""
+    rows = tx.rows("SELECT * FROM messages WHERE made_s >= ? OR state != 'sent' ORDER BY made_s", since_s)
+    return msgspec.convert(rows, list[Message])

@@ -1,0 +1,128 @@
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import datetime, timedelta, timezone
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from starlette.datastructures import QueryParams
+
+from fdcore.api import answers, service
+from fdcore.api.query import file_and_settings
+from fdcore.cli import main
+from fdcore.errors import BadSetting
+from fdcore.readers.manifest import COLUMNS
+from tests.api.client import wav
+from tests.plant.factories import RPM, samples
+
+SOUND, SPALLED = wav(samples()), wav(samples(outer_race=1.0))
+
+
+def stored(plant):
+    return sum(row.readings for row in plant.overview().machines)
+
+
+def test_a_posted_file_gets_the_verdict_of_diagnose_and_raises_its_alarm(api, plant, tmp_path, capsys):
+    (path := tmp_path / "a.wav").write_bytes(SPALLED)
+    main(["diagnose", str(path), f"--home={plant.home}", "--unit=g", f"--rpm={RPM}", "--bearing=SKF 6205", "--json"])
+    printed = json.loads(capsys.readouterr().out)
+    status, answer = api.post(SPALLED, label="outer_race")
+    (result,) = answer["results"]
+    assert (status, result["result"], result["fault"]) == (201, "imported", "outer_race")
+    assert printed.keys() <= result.keys()
+    assert all(result[key] == printed[key] for key in ("status", "rms", "n_samples", "rate_hz", "unit", "indicators"))
+    (alarm,) = api.get("alarms?machine=pump")[1]["alarms"]
+    assert (alarm["machine"], alarm["point"], alarm["fault"], alarm["state"]) == ("pump", "DE", "outer_race", "new")
+    assert api.get(f"machines/{result['machine_id']}")[1]["open_alarms"] == 1
+    assert plant.recordings.get(result["recording_id"]).recording.labelled_by == "gateway (API)"
+
+
+def test_retries_at_once_and_later_store_one_recording_and_agree(api, plant):
+    with ThreadPoolExecutor(4) as pool:
+        replies = [*pool.map(api.post, [SPALLED] * 4), api.post(SPALLED)]
+    assert sorted(status for status, _ in replies) == [200, 200, 200, 200, 201]
+    verdicts = [answer["results"][0] | {"result": "", "notes": ""} for _, answer in replies]
+    assert all(one == verdicts[0] for one in verdicts)
+    assert stored(plant) == len(plant.alarms.open()) == 1
+    assert [(one.started_by, one.imported) for one in plant.import_log.recent()] == [("gateway (API)", 1)]
+
+
+def test_machines_show_as_overdue_and_as_stopped(api):
+    api.post(SOUND, machine="late", taken_at="2020-01-01T08:00")
+    api.post(wav(np.zeros(18_000), np.zeros(18_000)), machine="idle")
+    rows = {row["machine"]: row for row in api.get("machines")[1]["machines"]}
+    assert (rows["late"]["status"], rows["late"]["overdue"]) == ("unknown", True)
+    assert (rows["idle"]["status"], rows["idle"]["overdue"], len(rows["idle"]["points"])) == ("stopped", False, 2)
+    assert api.get("machines?machine=late")[1]["machines"] == [rows["late"]]
+
+
+def test_every_route_needs_a_token_in_force_and_only_its_hash_is_kept(api, plant):
+    reader = replace(api, token=plant.tokens.add("scada"))
+    assert (reader.get("machines")[0], reader.post(b"1")[0]) == (200, 403)
+    plant.tokens.revoke("scada")
+    for token in (None, "wrong", "fdc_" + "0" * 64, reader.token):
+        client = replace(api, token=token)
+        replies = [client.post(b"1"), *map(client.get, ("machines", "machines/1", "alarms"))]
+        assert {status for status, _ in replies} == {401}
+    assert not any(api.token.encode() in path.read_bytes() for path in plant.home.rglob("*") if path.is_file())
+    with pytest.raises(BadSetting, match="is or was"):
+        plant.tokens.add("SCADA")
+
+
+def test_the_size_limit_holds_with_and_without_a_stated_length(api, plant):
+    assert api.post(None, {"Content-Length": "1000001"})[0] == 413
+    status, answer = api.post(iter([b"1\n" * 250_001] * 2))  # chunked
+    assert status == 413 and "FDCORE_API_MAX_MB" in answer["error"]
+    assert not stored(plant)
+    assert api.post(iter([SOUND[:99], SOUND[99:]]))[0] == 201
+
+
+def test_bad_requests_are_told_what_to_do_and_store_nothing(api, plant):
+    for (status, answer), expected, words in [
+        (api.post(SOUND, scael=10), 400, "Did you mean 'scale'?"),
+        (api.post(SOUND, rpm="fast"), 400, "Parameter rpm"),
+        (api.post(SOUND, machine=""), 400, "Name the machine"),
+        (api.post(SOUND, bearing="", bpfo=3.5), 400, "all four"),
+        (api.post(SOUND, unit=""), 422, "Give the unit"),
+        (api.post(b"RIFF and no more"), 422, "recording:"),
+        (api.post(b""), 400, "--data-binary"),
+        (api.post(b"1", {"Content-Type": "multipart/form-data"}), 415, "--data-binary"),
+        (api.get("alarms?machine=a&machine=b"), 400, "twice"),
+        (api.get("alarms?machine=nobody"), 404, "no machine named"),
+        (api.get(f"machines/{10**30}"), 404, "machine"),
+        (api.get("recordings"), 405, "POST /api/v1/recordings"),
+        (api.get("nothing"), 404, "/api/v1/alarms"),
+    ]:
+        assert status == expected and words in answer["error"]
+    assert not plant.machines.all()
+
+
+def test_busy_imports_hold_up_no_reader_and_more_are_asked_to_wait(api, monkeypatch):
+    started, go_on, post = threading.Semaphore(0), threading.Event(), answers.post_recording
+    monkeypatch.setattr(service, "MOST_UPLOADS", 2)
+    monkeypatch.setattr(answers, "post_recording", lambda *given: (started.release(), go_on.wait(60), post(*given))[2])
+    with ThreadPoolExecutor(2) as pool:
+        posts = [pool.submit(api.post, SOUND) for _ in range(2)]
+        assert started.acquire(timeout=60) and started.acquire(timeout=60)
+        meanwhile = api.get("alarms")[0], api.post(b"1")[0]
+        go_on.set()
+    assert meanwhile == (200, 503)
+    assert sorted(one.result()[0] for one in posts) == [200, 201]
+
+
+def test_a_zone_survives_an_unescaped_plus():
+    _, settings = file_and_settings(QueryParams("machine=a&taken_at=2024-05-01T08:00:00+02:00"))
+    assert settings.taken_at == datetime(2024, 5, 1, 8, tzinfo=timezone(timedelta(hours=2)))
+
+
+@given(st.dictionaries(st.sampled_from(sorted(set(COLUMNS.values()))), st.text(max_size=12), max_size=3))
+def test_any_query_is_read_or_explained(query):
+    try:
+        file, settings = file_and_settings(QueryParams({"machine": "a"} | query))
+    except BadSetting as error:
+        assert "Line 1" not in str(error)
+    else:
+        assert settings.machine and file and "/" not in file
