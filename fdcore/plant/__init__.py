@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from fdcore.plant.access.accounts import Accounts as Accounts
     from fdcore.plant.comparisons import Comparison as Comparison
     from fdcore.plant.files import Diagnosis as Diagnosis
     from fdcore.plant.files import diagnose_file as diagnose_file
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from fdcore.plant.monitoring.spectra import Waterfall as Waterfall
     from fdcore.plant.monitoring.trends import Outlook as Outlook
     from fdcore.plant.monitoring.trends import Trend as Trend
+    from fdcore.plant.notifying.notifications import ReceiverState as ReceiverState
     from fdcore.plant.outcomes import Outcome as Outcome
     from fdcore.plant.outcomes import Result as Result
     from fdcore.plant.overview import MachineHealth as MachineHealth
@@ -44,12 +46,17 @@ if TYPE_CHECKING:
     from fdcore.readers import Settings as Settings
     from fdcore.readers.patterns import NameMatch as NameMatch
     from fdcore.readers.patterns import Pattern as Pattern
+    from fdcore.store.accounts import Role as Role
+    from fdcore.store.accounts import User as User
     from fdcore.store.alarm_records import AlarmNote as AlarmNote
     from fdcore.store.alarm_records import Step as Step
     from fdcore.store.alarm_records import StoredAlarm as StoredAlarm
     from fdcore.store.clock import to_plant_time as to_plant_time
     from fdcore.store.import_log import LoggedImport as LoggedImport
     from fdcore.store.models import StoredModel as StoredModel
+    from fdcore.store.outbox import MessageState as MessageState
+    from fdcore.store.receivers import Email as Email
+    from fdcore.store.receivers import Webhook as Webhook
     from fdcore.store.records import NOT_SET as NOT_SET
     from fdcore.store.records import Activation as Activation
     from fdcore.store.records import Criticality as Criticality
@@ -66,10 +73,17 @@ if TYPE_CHECKING:
     from fdcore.store.selection import Selection as Selection
     from fdcore.store.settings import PlantSettings as PlantSettings
     from fdcore.store.settings import Units as Units
+    from fdcore.store.tokens import Token as Token
     from fdcore.store.upkeep import Upkeep as Upkeep
 
 # Names load on first use, so that judging a file never waits for DuckDB and pandas.
 _MODULES = {
+    "fdcore.store.tokens": ("Token",),
+    "fdcore.store.receivers": ("Email", "Webhook"),
+    "fdcore.store.outbox": ("MessageState",),
+    "fdcore.plant.notifying.notifications": ("ReceiverState",),
+    "fdcore.plant.access.accounts": ("Accounts",),
+    "fdcore.store.accounts": ("Role", "User"),
     "fdcore.plant.outcomes": ("Outcome", "Result"),
     "fdcore.plant.files": ("Diagnosis", "diagnose_file"),
     "fdcore.plant.comparisons": ("Comparison",),

@@ -14,7 +14,7 @@ from fdcore.plant.modelling.examples import read_all
 from fdcore.plant.outcomes import Outcome, Result
 from fdcore.plant.preparing import Facts, Prepared, machines_of, prepare_all
 from fdcore.plant.progress import Progress, no_progress
-from fdcore.plant.sources import Parcel, Sources, Upload
+from fdcore.plant.sources import Ask, Parcel, Sources, Upload
 from fdcore.readers import Settings, read_manifest
 from fdcore.readers.patterns import Pattern
 from fdcore.store import assets, recordings
@@ -54,6 +54,12 @@ class Imports:
         self, uploads: Sequence[Upload], *, progress: Progress = no_progress, by: str | None = None
     ) -> list[Outcome]:
         return self.run(sources.from_uploads(uploads), progress=progress, by=by)
+
+    def posted(self, data: bytes, file: str, settings: Settings, *, by: str) -> list[Outcome]:
+        """One file from a sensor. Like a watched folder, each sender has one entry a day in the log."""
+        parcel = Parcel(file, data, (Ask(0, file, settings),), len(data))
+        found = Sources([parcel], "Posted to the API", sources.digest("posted", by))
+        return list(self.stream(found, by=by, kind="watched", workers=1))
 
     def manifest(
         self,
@@ -98,7 +104,9 @@ class Imports:
         run = Run(found.key, found.title, who(by), kind)
         with self._store.read() as tx:
             # One time for the whole import: of several undated files, none can then pass for later than a worse one.
-            facts = Facts(assets.named(tx, machines_of(found.parcels)), assets.bearings(tx), now(), kind == "simulated")
+            facts = Facts(
+                assets.named(tx, machines_of(found.parcels)), assets.bearings(tx), now(), kind == "simulated", run.by
+            )
             seen = run.resume(tx)
             kept = recordings.existing(tx, [one for file in seen.values() for one in file.recording_ids])
         seen = {stamp: file for stamp, file in seen.items() if kept.issuperset(file.recording_ids)}
