@@ -32,7 +32,7 @@ def show_page(plant: Plant) -> None:
     if not in_use.machine_types:
         st.page_link(paths.UPLOAD, label="There are no recordings to label yet. Upload some.", icon=":material/upload:")
         return
-    matching = plant.labels.ids(among := ask_filters(in_use))
+    matching = plant.labels.count(among := ask_filters(in_use))
     if not matching:
         st.info("No recording matches. Clear the search or a filter.", icon=":material/search_off:")
         return
@@ -64,28 +64,28 @@ def ask_filters(in_use: Choices) -> Selection:
     return replace(among, machine_types=types, conditions=conditions, labels=labels, search=search)
 
 
-def choose(plant: Plant, among: Selection, matching: list[int]) -> tuple[list[int], list[dict[str, Any]]]:
+def choose(plant: Plant, among: Selection, matching: int) -> tuple[list[int], list[dict[str, Any]]]:
     """The chosen ids, and the rows that were ticked."""
     table, foot = st.container(), st.container(horizontal=True, vertical_alignment="center")
     # Ticks are row numbers, so they must not outlive the rows; nor an edit, lest the next one reach them unnoticed.
-    key = f"labels-{st.session_state.setdefault('label-round', 0)}-{hash(tuple(matching))}"
+    key = f"labels-{st.session_state.setdefault('label-round', 0)}-{hash(repr(among))}-{matching}"
     with foot:
-        everything = st.checkbox(f"Choose all {len(matching):,} that match", key=f"{key}-all", width="stretch")
-        pages = -(-len(matching) // PAGE_SIZE)
+        everything = st.checkbox(f"Choose all {matching:,} that match", key=f"{key}-all", width="stretch")
+        pages = -(-matching // PAGE_SIZE)
         number = st.pagination(pages, key="page", bind="query-params") if pages > 1 else 1
     with table:
         rows = records(plant.labels.page(among, number=number - 1, size=PAGE_SIZE).rows)
         shown = [readable(row) for row in rows]
         ticked = st.dataframe(
             shown,
-            key=f"{key}-{number}",
+            key=f"{key}-{hash(tuple(row['recording_id'] for row in rows))}",
             placeholder="",
             height=table_height(len(rows), most=10),
             column_config=TIME_COLUMNS | ({} if any(row["model"] for row in rows) else {"Model": None}),
             on_select="rerun",
         )
     picked = [rows[row] for row in ticked.selection.rows]
-    return (matching, []) if everything else ([row["recording_id"] for row in picked], picked)
+    return (plant.labels.ids(among), []) if everything else ([row["recording_id"] for row in picked], picked)
 
 
 def label_chosen(plant: Plant, ids: Sequence[int], in_use: Choices) -> None:

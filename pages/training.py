@@ -25,7 +25,7 @@ def show_page(plant: Plant) -> None:
             show_result(plant, model)
         return
     jobs.show_queue(plant)
-    if plant.labels.choices().labels:
+    if plant.labels.choices(Selection(labelled=True)).labels:
         prepare(plant)
     else:
         show_nothing_labelled()

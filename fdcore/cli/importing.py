@@ -3,12 +3,14 @@
 import argparse
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from fdcore.cli import options, output
+from fdcore.cli import add_scheduler, options, output
 from fdcore.errors import BadSetting, FdError
 from fdcore.plant import Outcome, Pattern, Plant, Result, Settings, answer_words, sources
+from fdcore.plant.workers import computing_on
 from fdcore.readers import read_manifest
 from fdcore.readers.formats import load
 
@@ -23,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--machines", metavar="FILE", help="add and change machines and points from this spreadsheet instead")
     add("--dry-run", action="store_true", help="show what the names or the list would give, and store nothing")
     add("--workers", type=int, metavar="N", help="processes that read and judge (default: all cores, if it pays)")
+    add_scheduler(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -30,6 +33,8 @@ def run(args: argparse.Namespace) -> int:
         return _machine_list(args)
     if args.workers is not None and args.workers < 1:
         raise BadSetting("Give --workers as 1 or more.")
+    if args.workers and args.scheduler is not None:
+        raise BadSetting("Give --workers or --scheduler, not both: a cluster has its own workers.")
     only_saving = args.save_profile and not (args.paths or args.manifest)
     paths = [] if only_saving else options.paths_from(args)
     settings, pattern = stated(args, save=not args.dry_run)
@@ -45,8 +50,10 @@ def run(args: argparse.Namespace) -> int:
         output.tell(note)
     if args.dry_run:
         return _preview(found)
-    plant = Plant(args.home)
-    counts = tell_outcomes(plant.imports.stream(found, progress=output.show_progress, workers=args.workers))
+    with nullcontext() if args.scheduler is None else computing_on(args.scheduler):
+        plant, workers = Plant(args.home), args.workers if args.scheduler is None else -1
+        plant.notifications.wake()
+        counts = tell_outcomes(plant.imports.stream(found, progress=output.show_progress, workers=workers))
     print(f"{tally(counts)}. Workspace: {plant.home}")
     return int(counts[Result.REFUSED] > 0)
 

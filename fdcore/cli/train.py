@@ -3,7 +3,7 @@
 import argparse
 from dataclasses import replace
 
-from fdcore.cli import cards, output, waiting
+from fdcore.cli import add_scheduler, cards, output, waiting
 from fdcore.learning.methods import METHODS, PRESETS
 from fdcore.plant import Plant, TrainRequest
 
@@ -23,6 +23,7 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     add("--with-severity", action="store_true", help="make each severity of a label a class of its own")
     add("--together", action="store_true", help="take a machine's recordings with the same time as one example")
     add("--seed", type=int, default=0, metavar="N", help="the same seed and data give the same model")
+    add_scheduler(parser)
 
 
 def request_of(args: argparse.Namespace) -> TrainRequest:
@@ -34,6 +35,7 @@ def request_of(args: argparse.Namespace) -> TrainRequest:
         with_severity=args.with_severity,
         together=args.together,
         seed=args.seed,
+        scheduler=args.scheduler,
     )
 
 

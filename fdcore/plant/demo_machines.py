@@ -107,13 +107,13 @@ def time_of(machine: DemoMachine, reading: int, until: datetime) -> datetime:
     return until - (_NOW - reading) * INTERVAL - timedelta(minutes=10 * MACHINES.index(machine))
 
 
-def history(machine: DemoMachine, *, stored_as: str, until: datetime) -> Iterator[Upload]:
-    """The machine's recordings, oldest first. The samples are the same on every call."""
+def history(machine: DemoMachine, *, stored_as: str, until: datetime, readings: int = READINGS) -> Iterator[Upload]:
+    """The machine's recordings, oldest first. The samples are the same on every call. More go further back."""
     kind = machine.kind
     bpfo, bpfi, bsf, ftf = orders_of(find_bearing(kind.bearing))
     rng = np.random.default_rng(crc32(machine.name.encode()))
     running_mm_s, resonance_hz = rng.uniform(0.5, 0.9), rng.uniform(2600, 3400)
-    for reading in range(READINGS):
+    for reading in range(READINGS - readings, READINGS):
         condition, share = list(LOADS.items())[(_NOW - reading) % len(LOADS)]
         taken_at = time_of(machine, reading, until)
         for point, direction in POINTS.items():

@@ -65,6 +65,10 @@ class Labels:
         with self._store.read() as tx:
             return selection.table(tx, selection.newest_of_each_class(tx, among, limit))
 
+    def count(self, among: Selection = _EVERYTHING) -> int:
+        with self._store.read() as tx:
+            return selection.count(tx, among)
+
     def ids(self, among: Selection = _EVERYTHING) -> list[int]:
         """The recordings on all pages, newest first."""
         with self._store.read() as tx:

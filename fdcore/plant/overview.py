@@ -7,9 +7,10 @@ from datetime import datetime
 
 from fdcore.diagnosis import verdict as rules
 from fdcore.diagnosis.verdict import Fault, Indicators, Status
+from fdcore.plant.modelling.answers import backlog
 from fdcore.plant.point_health import PointHealth, no_longer_stopped, point_health
 from fdcore.plant.verdicts import Verdicts
-from fdcore.store import alarms, assets, settings, states, verdicts
+from fdcore.store import alarms, answers, assets, settings, states, verdicts
 from fdcore.store.alarm_records import StoredAlarm
 from fdcore.store.clock import now
 from fdcore.store.records import Criticality, Machine, Point
@@ -51,12 +52,14 @@ class MachineHealth:
 class Overview:
     """`machines` run from most to least in need of attention: by urgency, then criticality, then health.
 
-    `outdated_points` have older verdicts that wait for `Verdicts.refresh`. The statuses shown are always current.
+    `outdated_points` have older verdicts that wait for `Verdicts.refresh`. The statuses shown are always current,
+    but for the `unanswered` latest readings, which show what the rules alone say until their model has answered.
     """
 
     machines: tuple[MachineHealth, ...]
     outdated_points: int
     settings: PlantSettings
+    unanswered: int = 0
 
     @property
     def counts(self) -> dict[Status, int]:
@@ -83,13 +86,14 @@ class Sister:
     indicators: dict[str, Indicators]
 
 
-def plant_overview(store: Store) -> Overview:
-    Verdicts(store).refresh(latest_only=True)
+def plant_overview(store: Store, *, hurried: bool = False) -> Overview:
+    Verdicts(store).refresh(latest_only=True, hurried=hurried)
     with store.read() as tx:
         plant = settings.get(tx)
         healths = _healths(tx, [machine for machine in assets.machines(tx) if not machine.retired], plant, None)
         outdated_points = len(states.outdated_points(tx, rules.RULES_VERSION))
-    return Overview(tuple(sorted(healths, key=_rank)), outdated_points, plant)
+        unanswered = backlog(tx, answers.missing_latest(tx, None)) if hurried else 0
+    return Overview(tuple(sorted(healths, key=_rank)), outdated_points, plant, unanswered)
 
 
 def machine_health(store: Store, machine_id: int) -> MachineHealth:
@@ -99,7 +103,7 @@ def machine_health(store: Store, machine_id: int) -> MachineHealth:
 
 
 def sisters_of(store: Store, machine_id: int) -> list[Sister]:
-    Verdicts(store).refresh(latest_only=True)
+    Verdicts(store).refresh(latest_only=True, hurried=True)
     with store.read() as tx:
         own = assets.machine(tx, machine_id)
         alike = (one for one in assets.machines(tx) if own.machine_type and one.machine_type == own.machine_type)

@@ -7,6 +7,8 @@ from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from functools import cache
 from typing import Protocol, Self, TypeVar
 
+from fdcore.plant.workers import mortal
+
 Done = TypeVar("Done", covariant=True)
 
 _ROUND_BYTES_PER_WORKER = 16 * 2**20
@@ -44,7 +46,9 @@ def spread(tasks: Iterable[Task[Done]], *, workers: int) -> Iterator[Done]:
     backend = joblib.parallel.get_active_backend()[0]  # the other thread would not see this one's choice
 
     def run(group: Sequence[Task[Done]]) -> list[Done]:
-        parallel = joblib.Parallel(workers, backend=backend, pre_dispatch="all", batch_size=1, max_nbytes=None)
+        parallel = joblib.Parallel(
+            workers, backend=backend, pre_dispatch="all", batch_size=1, max_nbytes=None, **mortal()
+        )
         return [done for results in parallel(joblib.delayed(_in_worker)(task) for task in group) for done in results]
 
     running: deque[Future[list[Done]]] = deque()

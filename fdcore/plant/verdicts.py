@@ -4,27 +4,34 @@ An edit only marks verdicts as outdated, in its own transaction. They are recomp
 next reads them, so an interrupted recomputation finishes by itself.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+from math import inf
 
 from fdcore.diagnosis import assess
 from fdcore.diagnosis import verdict as rules
 from fdcore.diagnosis.verdict import Check, Fault, Finding, Indicators, Status, Verdict
 from fdcore.errors import StoreError
-from fdcore.plant.modelling.answers import Answers
+from fdcore.plant.calls import Call, in_batches
+from fdcore.plant.modelling.answers import Answers, backlog
+from fdcore.plant.modelling.examples import read_all
 from fdcore.plant.monitoring.histories import catch_up
 from fdcore.plant.progress import Progress, no_progress
-from fdcore.plant.readings import Reading, load_readings, load_signal
+from fdcore.plant.readings import Reading, load_signal
 from fdcore.store import answers, assets, recordings, stale, states, verdicts
 from fdcore.store.records import Judgement
 from fdcore.store.store import Store
+from fdcore.store.transaction import Transaction
 
 _BATCH = 200
 
 
 class Verdicts:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self.answers = Answers(store)
+    """`spread_from` is the number of recordings from which the work goes to joblib's workers."""
+
+    def __init__(self, store: Store, *, spread_from: float = inf) -> None:
+        self._store, self._spread_from = store, spread_from
+        self.answers = Answers(store, spread_from=spread_from)
 
     def refresh(
         self,
@@ -32,6 +39,7 @@ class Verdicts:
         *,
         latest_only: bool = False,
         with_history: bool = True,
+        hurried: bool = False,
         progress: Progress = no_progress,
     ) -> int:
         """Recompute the outdated verdicts of these points (default: all), newest first, and return how many.
@@ -39,18 +47,15 @@ class Verdicts:
         `latest_only` keeps to those that decide a point's present status. With nothing outdated this is one small read.
 
         Recomputed verdicts and the latest ones also get their model's answer. Older ones wait for a re-scoring.
-        Then the machines' histories and alarms catch up.
+        Then the machines' histories and alarms catch up. `hurried` leaves the answers if they are a `backlog`.
         """
         with self._store.read() as tx:
-            pending = states.outdated_points(tx, rules.RULES_VERSION)
-            chosen = pending.keys() if point_ids is None else pending.keys() & set(point_ids)
-            among = [one for point_id in chosen for one in pending[point_id]] if latest_only else None
-            ids = verdicts.outdated(tx, rules.RULES_VERSION, chosen, among)
+            ids = _outdated(tx, point_ids, latest_only=latest_only)
             unanswered = answers.missing_latest(tx, point_ids)
+            if hurried and backlog(tx, unanswered):
+                unanswered = []
             behind = stale.marks(tx, point_ids)
-        for start in range(0, len(ids), _BATCH):
-            self._recompute(ids[start : start + _BATCH])
-            progress(min(start + _BATCH, len(ids)), len(ids))
+        self._recompute(ids, progress)
         self.answers.fill([*unanswered, *ids])
         if with_history and (behind or ids or unanswered):
             catch_up(self._store, point_ids)
@@ -72,29 +77,46 @@ class Verdicts:
         with self._store.read() as tx:
             outdated = verdicts.outdated(tx, rules.RULES_VERSION, states.outdated_points(tx, rules.RULES_VERSION), ids)
             point_ids = recordings.points_of(tx, ids)
-        for start in range(0, len(outdated), _BATCH):
-            self._recompute(outdated[start : start + _BATCH])
+        self._recompute(outdated)
         if with_answers:
             self.answers.fill(ids)
         catch_up(self._store, point_ids)
 
-    def _recompute(self, ids: Sequence[int]) -> None:
-        with self._store.read() as tx:
-            readings = load_readings(tx, recordings.get(tx, ids))
-        judgements = [
-            Judgement(one.recording.id, max(one.recording.revision, one.point.revision), self.judge(one))
-            for one in readings
-        ]
-        with self._store.write() as tx:
-            verdicts.replace(tx, judgements)
-
     def judge(self, reading: Reading) -> Verdict:
         """By the rules, with nothing stored."""
+        return self._call(reading).work()
+
+    def _recompute(self, ids: Sequence[int], progress: Progress = no_progress) -> None:
+        def calls() -> Iterator[Call[Reading, Verdict]]:
+            for start in range(0, len(ids), _BATCH):
+                yield from map(self._call, read_all(self._store, ids[start : start + _BATCH]))
+
+        done = 0
+        for batch in in_batches(calls(), size=_BATCH, workers=-1 if len(ids) >= self._spread_from else 1):
+            judgements = [
+                Judgement(one.recording.id, max(one.recording.revision, one.point.revision), verdict)
+                for one, verdict in batch
+            ]
+            with self._store.write() as tx:
+                verdicts.replace(tx, judgements)
+            progress(done := done + len(batch), len(ids))
+
+    def _call(self, reading: Reading) -> Call[Reading, Verdict]:
         try:
-            return assess.diagnose(load_signal(self._store, reading.recording), reading.setup)
+            signal = load_signal(self._store, reading.recording)
         except StoreError as error:
-            finding = Finding(Check.QUALITY, Status.UNKNOWN, "The stored waveform cannot be read.", str(error))
-            # Version 0 leaves it outdated, so the true verdict comes back when the file does.
-            return Verdict(
-                Status.UNKNOWN, Fault.UNKNOWN, None, finding.text, finding.action, None, Indicators(), (finding,), 0
-            )
+            return Call(reading, partial(_unreadable, str(error)))
+        return Call(reading, partial(assess.diagnose, signal, reading.setup), signal.values.nbytes)
+
+
+def _unreadable(cause: str) -> Verdict:
+    finding = Finding(Check.QUALITY, Status.UNKNOWN, "The stored waveform cannot be read.", cause)
+    # Version 0 leaves it outdated, so the true verdict comes back when the file does.
+    return Verdict(Status.UNKNOWN, Fault.UNKNOWN, None, finding.text, finding.action, None, Indicators(), (finding,), 0)
+
+
+def _outdated(tx: Transaction, point_ids: Collection[int] | None, *, latest_only: bool) -> list[int]:
+    pending = states.outdated_points(tx, rules.RULES_VERSION)
+    chosen = pending.keys() if point_ids is None else pending.keys() & set(point_ids)
+    among = [one for point_id in chosen for one in pending[point_id]] if latest_only else None
+    return verdicts.outdated(tx, rules.RULES_VERSION, chosen, among)

@@ -8,10 +8,8 @@ import pandas as pd
 from fdcore.store.schema import ANSWER_COLUMNS, SHOWN_VERDICTS
 from fdcore.store.transaction import Row, Transaction, id_list
 
-_FROM = f"""
-    FROM recordings r JOIN points p ON p.id = r.point_id JOIN machines m ON m.id = p.machine_id
-    JOIN {SHOWN_VERDICTS} v ON v.recording_id = r.id
-"""
+_PLACED = "FROM recordings r JOIN points p ON p.id = r.point_id JOIN machines m ON m.id = p.machine_id"
+_FROM = f"{_PLACED} JOIN {SHOWN_VERDICTS} v ON v.recording_id = r.id"
 _NEWEST_FIRST = "ORDER BY r.instant DESC, m.id, p.id, r.id"
 _TYPE, _CONDITION = "coalesce(m.machine_type, '')", "coalesce(r.condition, '')"
 
@@ -49,26 +47,26 @@ class Choices:
 
 def ids(tx: Transaction, selection: Selection, *, limit: int | None = None, offset: int = 0) -> list[int]:
     """Newest first."""
-    where, params = _where(selection)
-    return tx.column(f"SELECT r.id {_FROM} {where} {_NEWEST_FIRST} LIMIT ? OFFSET ?", *params, limit, offset)
+    matching, params = _matching(selection)
+    return tx.column(f"SELECT r.id {matching} {_NEWEST_FIRST} LIMIT ? OFFSET ?", *params, limit, offset)
 
 
 def newest_of_each_class(tx: Transaction, selection: Selection, limit: int) -> list[int]:
-    where, params = _where(selection)
+    matching, params = _matching(selection)
     place = f"row_number() OVER (PARTITION BY r.label, r.severity {_NEWEST_FIRST})"
-    return tx.column(f"SELECT r.id {_FROM} {where} QUALIFY {place} <= ?", *params, limit)
+    return tx.column(f"SELECT r.id {matching} QUALIFY {place} <= ?", *params, limit)
 
 
 def count(tx: Transaction, selection: Selection) -> int:
-    where, params = _where(selection)
-    return tx.column(f"SELECT count(*) {_FROM} {where}", *params)[0]
+    matching, params = _matching(selection)
+    return tx.column(f"SELECT count(*) {matching}", *params)[0]
 
 
 def tallies(tx: Transaction, selection: Selection) -> list[Row]:
     """`count` for each `machine_type, condition, label, severity, simulated` that occurs."""
-    where, params = _where(selection)
+    matching, params = _matching(selection)
     columns = f"{_TYPE} AS machine_type, {_CONDITION} AS condition, r.label, r.severity, r.simulated"
-    return tx.rows(f"SELECT {columns}, count(*) AS count {_FROM} {where} GROUP BY ALL", *params)
+    return tx.rows(f"SELECT {columns}, count(*) AS count {matching} GROUP BY ALL", *params)
 
 
 def choices(tx: Transaction, selection: Selection) -> Choices:
@@ -87,7 +85,8 @@ def table(tx: Transaction, recording_ids: Collection[int]) -> pd.DataFrame:
     """)
 
 
-def _where(selection: Selection) -> tuple[str, list[object]]:
+def _matching(selection: Selection) -> tuple[str, list[object]]:
+    """The FROM and WHERE clauses. Joining the verdicts costs more than all the rest, so it is done only if need be."""
     tests = ["true"]
     params: list[object] = []
     for column, numbers in (("m.id", selection.machine_ids), ("r.id", selection.recording_ids)):
@@ -113,4 +112,5 @@ def _where(selection: Selection) -> tuple[str, list[object]]:
     if search := selection.search.strip():
         tests.append("contains(lower(concat_ws(' ', m.name, p.name, r.file)), lower(?))")
         params.append(search)
-    return f"WHERE {' AND '.join(tests)}", params
+    judged = selection.statuses or selection.model_agrees is not None or selection.model_applies is not None
+    return f"{_FROM if judged else _PLACED} WHERE {' AND '.join(tests)}", params

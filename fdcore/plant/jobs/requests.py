@@ -9,7 +9,8 @@ class TrainRequest:
 
     `with_severity` makes each severity of a label a class. `together` takes the recordings of an acquisition as one
     multi-channel example. `simulated` chooses between the demo's recordings and real ones, which are never mixed;
-    the default is the real ones if any is labelled. `Comparisons.start` sets `comparison`.
+    the default is the real ones if any is labelled. `Comparisons.start` sets `comparison`. `scheduler` is the
+    address of a Dask cluster for the method's search.
     """
 
     name: str
@@ -22,6 +23,7 @@ class TrainRequest:
     seed: int = 0
     simulated: bool | None = None
     comparison: str | None = None
+    scheduler: str | None = None
 
     @property
     def folds(self) -> int | None:
@@ -45,7 +47,13 @@ class AdaptRequest:
 
 @dataclass(frozen=True)
 class RescoreRequest:
-    """Give every recording that lacks it the answer of its active model."""
+    """Bring every verdict up to date, with the answer of its active model. `scheduler` is as for training.
+
+    `latest_only` keeps to the readings that decide the points' present states.
+    """
+
+    scheduler: str | None = None
+    latest_only: bool = False
 
 
 Request = TrainRequest | AdaptRequest | RescoreRequest

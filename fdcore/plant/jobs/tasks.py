@@ -15,7 +15,12 @@ from fdcore.plant.modelling.models import Models, clean_model_name
 from fdcore.plant.modelling.training import Trainer
 from fdcore.plant.modelling.transfer import Transfers
 from fdcore.plant.verdicts import Verdicts
+from fdcore.plant.workers import check_scheduler, computing_on
 from fdcore.store.store import Store
+
+# Starting the workers takes a few seconds, which only this much work pays back.
+SPREAD_FROM_FIT_S = 10
+SPREAD_FROM_RECORDINGS = 1000
 
 
 @dataclass(frozen=True)
@@ -37,11 +42,14 @@ def _check_train(store: Store, request: TrainRequest) -> tuple[TrainRequest, str
         raise BadSetting(f"The seed must be from 0 to {2**31 - 1}.")
     if refusal := Trainer(store).review(request).refusal:
         raise NotEnoughData(refusal)
+    check_scheduler(request.scheduler)
     return request, f"Train {request.name} ({method.title}, {request.preset})"
 
 
 def _train(store: Store, request: TrainRequest, progress: Progress) -> dict[str, Model]:
-    return {request.name: Trainer(store).run(request, progress)}
+    long = find_method(request.method, request.preset).fit_s[request.preset] >= SPREAD_FROM_FIT_S
+    with computing_on(request.scheduler, workers=-1 if long else 1):
+        return {request.name: Trainer(store).run(request, progress)}
 
 
 def _check_adapt(store: Store, request: AdaptRequest) -> tuple[AdaptRequest, str]:
@@ -63,17 +71,27 @@ def _adapt(store: Store, request: AdaptRequest, progress: Progress) -> dict[str,
     return {request.name: Transfers(store).run(request, progress)}
 
 
+def _check_rescore(store: Store, request: RescoreRequest) -> tuple[RescoreRequest, str]:
+    check_scheduler(request.scheduler)
+    return request, "Re-score the latest readings" if request.latest_only else "Re-score the history"
+
+
 def _rescore(store: Store, request: RescoreRequest, progress: Progress) -> dict[str, Model]:
-    verdicts, rules, models = Verdicts(store), progress.part(0, 0.05, "Rules"), progress.part(0.05, 1, "Models")
-    verdicts.refresh(with_history=False, progress=lambda done, total: rules(done / total))
-    # Twice, since a model that is activated meanwhile finds this job running and adds no other.
-    for _ in range(2):
-        verdicts.complete(progress=lambda done, total: models(done / total))
+    verdicts = Verdicts(store, spread_from=SPREAD_FROM_RECORDINGS if request.scheduler is None else 1)
+    rules, models = progress.part(0, 0.05, "Rules"), progress.part(0.05, 1, "Models")
+    with computing_on(request.scheduler):
+        if request.latest_only:
+            verdicts.refresh(latest_only=True)
+            return {}
+        verdicts.refresh(with_history=False, progress=lambda done, total: rules(done / total))
+        # Twice, since a model that is activated meanwhile finds this job running and adds no other.
+        for _ in range(2):
+            verdicts.complete(progress=lambda done, total: models(done / total))
     return {}
 
 
 TASKS = {
     "train": Task(TrainRequest, _check_train, _train),
     "adapt": Task(AdaptRequest, _check_adapt, _adapt),
-    "rescore": Task(RescoreRequest, lambda store, request: (request, "Re-score the history"), _rescore),
+    "rescore": Task(RescoreRequest, _check_rescore, _rescore),
 }

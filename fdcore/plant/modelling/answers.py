@@ -1,10 +1,17 @@
 """Giving stored recordings the answer of their machine type's active model."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, lru_cache, partial
+from math import inf
 
+from fdcore.diagnosis.verdict import Verdict
 from fdcore.errors import FdError
+from fdcore.learning import model_file
+from fdcore.learning.examples import Example
+from fdcore.learning.model import Model
+from fdcore.plant.calls import Call, in_batches
 from fdcore.plant.modelling.acquisitions import in_order, incomplete
 from fdcore.plant.modelling.examples import acquisitions, example_of
 from fdcore.plant.modelling.opinion import ask, combined
@@ -17,7 +24,11 @@ from fdcore.store.records import NOT_SET, ModelAnswer
 from fdcore.store.store import Store
 from fdcore.store.transaction import Transaction
 
-_BATCH = 100
+MOST_AWAITED = 100
+_BATCH = 200
+_received = lru_cache(maxsize=4)(model_file.from_bytes)
+
+Said = dict[int, ModelAnswer]  # by recording
 
 
 @dataclass(frozen=True)
@@ -26,6 +37,16 @@ class _Question:
 
     model: StoredModel
     readings: tuple[Reading, ...]
+
+    @property
+    def key(self) -> int:
+        return self.readings[0].recording.id
+
+    @property
+    def incomplete(self) -> ModelAnswer:
+        """For a recording that the model could not be asked about."""
+        points = self.model.card.contract.points
+        return ModelAnswer(self.model.ref, reason=incomplete(points), together=bool(points))
 
     @property
     def facts(self) -> object:
@@ -42,8 +63,10 @@ class _Question:
 
 
 class Answers:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    """`spread_from` is the number of recordings from which the work goes to joblib's workers."""
+
+    def __init__(self, store: Store, *, spread_from: float = inf) -> None:
+        self._store, self._spread_from = store, spread_from
 
     def pending(self) -> int:
         """How many recordings still wait for their active model's answer."""
@@ -56,51 +79,76 @@ class Answers:
             return
         with self._store.read() as tx:
             ids = answers.missing(tx, recording_ids)
-        for start in range(0, len(ids), _BATCH):
-            self._answer(ids[start : start + _BATCH])
-            progress(min(start + _BATCH, len(ids)), len(ids))
+        workers, done = -1 if len(ids) >= self._spread_from else 1, 0
+        for batch in in_batches(self._calls(ids, elsewhere=workers != 1), size=_BATCH, workers=workers):
+            self._put(batch)
+            done += sum(len(question.readings) for question, _ in batch)
+            progress(min(done, len(ids)), len(ids))
 
-    def _answer(self, ids: Sequence[int]) -> None:
-        with self._store.read() as tx:
-            questions = _questions(tx, answers.missing(tx, ids))
+    def _calls(self, ids: Sequence[int], *, elsewhere: bool) -> Iterator[Call[_Question, Said]]:
+        contents = cache(self._store.model_files.read)
+        for start in range(0, len(ids), _BATCH):
+            with self._store.read() as tx:
+                questions = _questions(tx, answers.missing(tx, ids[start : start + _BATCH]))
+            for question in questions.values():
+                yield self._call(question, contents if elsewhere else None)
+
+    def _call(self, question: _Question, contents: Callable[[str], bytes] | None) -> Call[_Question, Said]:
+        """With `contents`, which reads a model's file, the call carries the model and the samples."""
+        ref, points = question.model.ref, question.model.card.contract.points
+        group = in_order(acquisitions(question.readings)[0], points) if points else list(question.readings)
+        if not group:
+            return Call(question, dict)
+        ids, rules = [one.recording.id for one in group], [one.rules for one in group]
+        try:
+            with contained():
+                model = self._store.model_files.load(question.model.file)
+        except FdError as error:
+            failure = ModelAnswer(ref, reason=str(error), together=bool(points), failed=True)
+            return Call(question, partial(dict, {one.recording.id: failure for one in question.readings}))
+        example = example_of(self._store, group)
+        if not contents:
+            return Call(question, partial(_said, model, ref, example, rules, ids))
+        try:
+            work = partial(_said_elsewhere, contents(question.model.file), ref, example.loaded(), rules, ids)
+        except FdError:  # a lost waveform, about which the model has its own words
+            return Call(question, partial(dict, _said(model, ref, example, rules, ids)))
+        return Call(question, work, 4 * sum(one.recording.n_samples for one in group))
+
+    def _put(self, batch: Sequence[tuple[_Question, Said]]) -> None:
         news = [
-            (key, reading, answer)
-            for key, question in questions.items()
-            for reading, answer in self._ask(question)
-            if answer != reading.answer
+            (question, reading, answer)
+            for question, said in batch
+            for reading in question.readings
+            if (answer := said.get(reading.recording.id, question.incomplete)) != reading.answer
         ]
         if not news:
             return
         with self._store.write() as tx:
             # An answer is dropped if the model or the facts changed while it was being worked out.
-            same = {
-                key
-                for key, new in _questions(tx, ids).items()
-                if key in questions and questions[key].facts == new.facts
-            }
+            present = _questions(tx, [reading.recording.id for _, reading, _ in news])
+            same = {one.key for one, _ in batch if one.key in present and present[one.key].facts == one.facts}
             answers.put(
-                tx, {one.recording.id: (said, combined(one.rules, said)) for key, one, said in news if key in same}
+                tx,
+                {one.recording.id: (said, combined(one.rules, said)) for asked, one, said in news if asked.key in same},
             )
 
-    def _ask(self, question: _Question) -> Iterator[tuple[Reading, ModelAnswer]]:
-        ref, points = question.model.ref, question.model.card.contract.points
-        group = in_order(acquisitions(question.readings)[0], points) if points else list(question.readings)
-        no_answer = ModelAnswer(ref, reason=incomplete(points), together=bool(points))
-        said = {}
-        if group:
-            try:
-                with contained():
-                    model = self._store.model_files.load(question.model.file)
-            except FdError as error:
-                no_answer = replace(no_answer, reason=str(error), failed=True)
-            else:
-                given = ask(model, ref, example_of(self._store, group), [one.rules for one in group])
-                said = {one.recording.id: answer for one, answer in zip(group, given, strict=True)}
-        return ((one, said.get(one.recording.id, no_answer)) for one in question.readings)
+
+def backlog(tx: Transaction, unanswered: Collection[int]) -> int:
+    """How many of these recordings no model has tried yet, or 0 if they are few enough for a page to wait for."""
+    untried = len(unanswered) - len(answers.get(tx, unanswered)) if len(unanswered) > MOST_AWAITED else 0
+    return untried if untried > MOST_AWAITED else 0
+
+
+def _said(model: Model, ref: str, example: Example, rules: Sequence[Verdict], ids: Sequence[int]) -> Said:
+    return dict(zip(ids, ask(model, ref, example, rules), strict=True))
+
+
+def _said_elsewhere(model: bytes, ref: str, example: Example, rules: Sequence[Verdict], ids: Sequence[int]) -> Said:
+    return _said(_received(model), ref, example, rules, ids)
 
 
 def _questions(tx: Transaction, ids: Collection[int]) -> dict[int, _Question]:
-    """Each under the id of its first recording."""
     by_model = defaultdict(list)
     active = activations.active(tx)
     for reading in load_readings(tx, recordings.get(tx, ids)):
@@ -117,4 +165,4 @@ def _questions(tx: Transaction, ids: Collection[int]) -> dict[int, _Question]:
             members = tuple(reading for at_point in acquisition.values() for reading in at_point)
             if any(reading.recording.id in asked for reading in members):
                 questions.append(_Question(model, members))
-    return {question.readings[0].recording.id: question for question in questions}
+    return {question.key: question for question in questions}

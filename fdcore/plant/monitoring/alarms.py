@@ -159,7 +159,7 @@ class Alarms:
         self, machine_id: int | None, *, is_open: bool | None = None, limit: int | None = None
     ) -> list[StoredAlarm]:
         if machine_id is None:
-            Verdicts(self._store).refresh(latest_only=True)
+            Verdicts(self._store).refresh(latest_only=True, hurried=True)
         else:
             Verdicts(self._store).refresh_machine(machine_id)
         with self._store.read() as tx:

@@ -50,7 +50,7 @@ class Changes:
 
     def since(self, time: datetime) -> News:
         """False when nothing has changed."""
-        Verdicts(self._store).refresh(latest_only=True)
+        Verdicts(self._store).refresh(latest_only=True, hurried=True)
         with self._store.read() as tx:
             since_s = settings.get(tx).seconds(time)
             statuses = msgspec.convert(visits.status_changes(tx, since_s), list[StatusChange])

@@ -1,0 +1,53 @@
+"""Choosing where joblib's workers run: on this computer's cores, or on a Dask cluster."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
+from typing import Any
+
+from fdcore.errors import BadSetting
+
+
+@contextmanager
+def computing_on(scheduler: str | None, *, workers: int = -1) -> Iterator[None]:
+    """The cluster at this address, or else `workers` processes here: -1 for one on each core, and 1 for none.
+
+    Processes start only when something is given to them.
+    """
+    from joblib import parallel_config
+
+    if scheduler is None:
+        with parallel_config("loky", n_jobs=workers, **mortal()):
+            yield
+        return
+    if not find_spec("distributed"):
+        raise BadSetting('A scheduler needs Dask. Install it with: pip install "fdcore[cluster]"')
+    from fdcore.plant.cluster import connected
+
+    with connected(scheduler) as backend, parallel_config(backend, n_jobs=-1):
+        yield
+
+
+def check_scheduler(scheduler: str | None) -> None:
+    """Raises `FdError` unless it can take work now."""
+    if scheduler is not None:
+        with computing_on(scheduler):
+            pass
+
+
+def mortal() -> dict[str, Any]:
+    """joblib's options for workers that end with this process: one that is killed cannot stop them."""
+    return {"initializer": _die_with, "initargs": (os.getpid(),)}
+
+
+def _die_with(parent_id: int) -> None:
+    import psutil
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(parent_id).wait()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

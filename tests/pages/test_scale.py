@@ -1,0 +1,63 @@
+"""What keeps the dashboard quick."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from benchmarks.scale_plant import build
+from fdcore.plant import JobState, Plant
+from fdcore.plant.modelling import answers
+from fdcore.store import stale
+from tests.pages.helpers import csv_bytes, prose, signal
+from tests.plant.labelled import fill, trained
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_dashboard_and_a_diagnosis_load_no_learning_library(plant, tmp_path):
+    fill(plant, days=3)
+    plant.activations.activate(plant.models.add(trained(plant), name="default").ref)
+    (tmp_path / "one.csv").write_bytes(csv_bytes(signal()))
+    script = """if True:
+        import sys
+        from streamlit.testing.v1 import AppTest
+        from fdcore.cli import main
+
+        assert main(["diagnose", sys.argv[1], "--rate", "12000", "--unit", "g"]) == 0
+        at = AppTest.from_string("import app; app.main()", default_timeout=120).run()
+        assert at.title[0].value == "Health overview" and not at.exception
+        at = AppTest.from_string(
+            "import runpy, streamlit as st; st.page_link = lambda *a, **k: None; runpy.run_path('pages/machine.py')",
+            default_timeout=120,
+        ).run()
+        assert at.header[0].value == "Evidence" and not at.exception
+        assert not {"torch", "sklearn", "lightgbm", "distributed"} & set(sys.modules)
+    """
+    subprocess.run([sys.executable, "-c", script, tmp_path / "one.csv"], cwd=ROOT, check=True)
+
+
+def test_the_overview_leaves_a_whole_plants_answers_to_a_job_and_says_so(open_page, plant, monkeypatch):
+    fill(plant, days=3)
+    plant.activations.activate(plant.models.add(trained(plant), name="default").ref)
+    monkeypatch.setattr(answers, "MOST_AWAITED", 2)
+    assert "yet to answer for 3 latest readings" in prose(open_page("overview"))
+    (job,) = plant.jobs.recent("rescore")
+    assert plant.jobs.wait(job.id).state is JobState.DONE
+    assert plant.activations.pending() == 3  # the older readings
+    assert "yet to answer" not in prose(open_page("overview"))
+
+
+def test_the_benchmarks_copies_are_what_a_replay_gives(tmp_path):
+    def derived():
+        with plant._store.read() as tx:
+            return [tx.rows(f"SELECT * FROM {table} ORDER BY 1") for table in ("standings", "alarms", "point_states")]
+
+    build(tmp_path / "large", machines=8, readings=24)
+    plant = Plant(tmp_path / "large")
+    copied = derived()
+    assert len(copied[0]) == 8 * 48 and copied[1]
+    with plant._store.write() as tx:
+        for row in tx.rows("SELECT machine_id, max(time_s) AS time_s FROM checkpoints GROUP BY 1"):
+            stale.mark_machines(tx, [row["machine_id"]], row["time_s"])
+    assert len(plant.overview().machines) == 8
+    assert derived() == copied
