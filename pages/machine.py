@@ -136,4 +136,5 @@ def choose_point(health: MachineHealth) -> Point | None:
     return point
 
 
-show_page(open_plant())
+with open_plant().looking():
+    show_page(open_plant())

@@ -116,4 +116,5 @@ def searchable(health: MachineHealth) -> str:
     return joined(machine.name, machine.area, machine.machine_type, markup.headline(health), *points)
 
 
-show_page(open_plant())
+with open_plant().looking():
+    show_page(open_plant())

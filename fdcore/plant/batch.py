@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, fields, replace
+from functools import partial
 
 from fdcore.diagnosis import assess
 from fdcore.diagnosis import verdict as rules
@@ -29,6 +30,7 @@ from fdcore.store.waveforms import file_of
 # Replaying whole histories after every batch of a shuffled import would take quadratic time.
 _REPLAYED_PER_CHANNEL, _REPLAYED_ANYWAY = 6, 500
 # A batch this small is stored in a tenth of a second, so it keeps the database between its two transactions.
+_GIVES_WAY_FROM, _GIVES_WAY_S = 128, 6.0  # channels, and seconds for each batch
 _HELD_CHANNELS, _HELD_BYTES = 128, 8 * 2**20
 DEFERRED = "Files came out of time order, so history is compared when the import ends. This verdict is without it."
 
@@ -56,7 +58,12 @@ def store_batch(store: Store, run: Run, files: Sequence[Prepared], *, last: bool
     with store.claims.hold("writing"), ExitStack() as hold:
         if len(drafts) <= _HELD_CHANNELS and sum(one.signal.values.nbytes for one in drafts) <= _HELD_BYTES:
             hold.enter_context(store.held())
-        return _store(store, run, files, last, hold.close)
+        with ExitStack() as manners:
+            if len(drafts) >= _GIVES_WAY_FROM:
+                # A page takes some twenty transactions, and each would wait for one of this batch's.
+                wait = partial(store.claims.outlast, "looking")
+                manners.enter_context(store.giving_way(wait, most_s=_GIVES_WAY_S))
+            return _store(store, run, files, last, hold.close)
 
 
 def _store(store: Store, run: Run, files: Sequence[Prepared], last: bool, let_go: Callable[[], None]) -> list[Outcome]:

@@ -1,5 +1,6 @@
 """The one door to a workspace."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TextIO
 
@@ -91,6 +92,10 @@ class Plant:
         if overview.unanswered:
             self.jobs.submit(RescoreRequest(latest_only=True))
         return overview
+
+    def looking(self) -> AbstractContextManager[None]:
+        """Someone waits for what is read meanwhile, so large imports pause for it."""
+        return self._store.claims.hold("looking")
 
     def health(self, machine_id: int) -> MachineHealth:
         """One machine's row of the overview, retired or not."""

@@ -7,7 +7,7 @@ from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from functools import cache
 from typing import Protocol, Self, TypeVar
 
-from fdcore.plant.workers import mortal
+from fdcore.plant.workers import in_background
 
 Done = TypeVar("Done", covariant=True)
 
@@ -47,7 +47,7 @@ def spread(tasks: Iterable[Task[Done]], *, workers: int) -> Iterator[Done]:
 
     def run(group: Sequence[Task[Done]]) -> list[Done]:
         parallel = joblib.Parallel(
-            workers, backend=backend, pre_dispatch="all", batch_size=1, max_nbytes=None, **mortal()
+            workers, backend=backend, pre_dispatch="all", batch_size=1, max_nbytes=None, **in_background()
         )
         return [done for results in parallel(joblib.delayed(_in_worker)(task) for task in group) for done in results]
 

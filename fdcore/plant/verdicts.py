@@ -24,6 +24,7 @@ from fdcore.store.store import Store
 from fdcore.store.transaction import Transaction
 
 _BATCH = 200
+_MOST_REPLAYS_AWAITED = 32
 
 
 class Verdicts:
@@ -47,7 +48,9 @@ class Verdicts:
         `latest_only` keeps to those that decide a point's present status. With nothing outdated this is one small read.
 
         Recomputed verdicts and the latest ones also get their model's answer. Older ones wait for a re-scoring.
-        Then the machines' histories and alarms catch up. `hurried` leaves the answers if they are a `backlog`.
+        Then the machines' histories and alarms catch up.
+
+        `hurried` leaves the answers if they are a `backlog`, and many histories to the import that is at work on them.
         """
         with self._store.read() as tx:
             ids = _outdated(tx, point_ids, latest_only=latest_only)
@@ -57,6 +60,8 @@ class Verdicts:
             behind = stale.marks(tx, point_ids)
         self._recompute(ids, progress)
         self.answers.fill([*unanswered, *ids])
+        if hurried and len(behind) > _MOST_REPLAYS_AWAITED and self._store.claims.live("writing"):
+            return len(ids)
         if with_history and (behind or ids or unanswered):
             catch_up(self._store, point_ids)
         return len(ids)

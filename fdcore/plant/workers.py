@@ -1,6 +1,7 @@
 """Choosing where joblib's workers run: on this computer's cores, or on a Dask cluster."""
 
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -8,6 +9,8 @@ from importlib.util import find_spec
 from typing import Any
 
 from fdcore.errors import BadSetting
+
+_NICENESS = 10
 
 
 @contextmanager
@@ -19,7 +22,7 @@ def computing_on(scheduler: str | None, *, workers: int = -1) -> Iterator[None]:
     from joblib import parallel_config
 
     if scheduler is None:
-        with parallel_config("loky", n_jobs=workers, **mortal()):
+        with parallel_config("loky", n_jobs=workers, **in_background()):
             yield
         return
     if not find_spec("distributed"):
@@ -37,13 +40,16 @@ def check_scheduler(scheduler: str | None) -> None:
             pass
 
 
-def mortal() -> dict[str, Any]:
-    """joblib's options for workers that end with this process: one that is killed cannot stop them."""
-    return {"initializer": _die_with, "initargs": (os.getpid(),)}
+def in_background() -> dict[str, Any]:
+    """joblib's options for workers that give way to the dashboard, and end with this process even if it is killed."""
+    return {"initializer": _start_worker, "initargs": (os.getpid(),)}
 
 
-def _die_with(parent_id: int) -> None:
+def _start_worker(parent_id: int) -> None:
     import psutil
+
+    with suppress(psutil.Error):  # it may have inherited a lower priority still
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else _NICENESS)
 
     def watch() -> None:
         with suppress(psutil.NoSuchProcess):

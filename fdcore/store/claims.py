@@ -15,7 +15,8 @@ from filelock import FileLock, Timeout
 from fdcore.store.disk import cannot_write
 
 # `writing` lasts from before a file is made until its row has committed. While anyone is `reading`, no file is removed.
-Purpose = Literal["writing", "reading"]
+# `looking` lasts while a page is being made, and large imports give way to it.
+Purpose = Literal["writing", "reading", "looking"]
 _SURELY_LOCKED_S = 60
 
 

@@ -6,6 +6,7 @@ lock, attaches the file to an in-memory connection, works, and detaches it.
 
 import shutil
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -42,6 +43,22 @@ class Database:
     def write(self) -> AbstractContextManager[Transaction]:
         """Commits when the block ends, and rolls back if it raises."""
         return self._transaction(read_only=False)
+
+    @contextmanager
+    def giving_way(self, wait: Callable[[float], object], *, most_s: float) -> Iterator[None]:
+        """Before each transaction of this thread, call `wait` with the seconds that are left of `most_s`."""
+
+        def give_way() -> None:
+            nonlocal most_s
+            start = time.monotonic()
+            wait(max(most_s, 0))
+            most_s -= time.monotonic() - start
+
+        _thread.give_way = give_way
+        try:
+            yield
+        finally:
+            del _thread.give_way
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -95,6 +112,7 @@ class Database:
     def _exclusive(self) -> Iterator[None]:
         if getattr(_thread, "in_transaction", False):
             raise RuntimeError("Transactions cannot be nested.")
+        getattr(_thread, "give_way", lambda: None)()
         _thread.in_transaction = True
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)

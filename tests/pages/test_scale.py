@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.scale_plant import build
-from fdcore.plant import JobState, Plant
+from fdcore.plant import JobState, Plant, batch, verdicts
 from fdcore.plant.modelling import answers
 from fdcore.store import stale
 from tests.pages.helpers import csv_bytes, prose, signal
@@ -45,6 +45,33 @@ def test_the_overview_leaves_a_whole_plants_answers_to_a_job_and_says_so(open_pa
     assert plant.jobs.wait(job.id).state is JobState.DONE
     assert plant.activations.pending() == 3  # the older readings
     assert "yet to answer" not in prose(open_page("overview"))
+
+
+def test_the_overview_leaves_many_histories_to_an_import_only_while_it_lives(plant, monkeypatch):
+    def behind_after_a_look():
+        plant.overview(hurried=True)
+        with plant._store.read() as tx:
+            return len(stale.marks(tx))
+
+    fill(plant, days=3)
+    monkeypatch.setattr(verdicts, "_MOST_REPLAYS_AWAITED", 2)
+    ids = [machine.id for machine in plant.machines.all()]
+    with plant._store.write() as tx:
+        stale.mark_machines(tx, ids)
+    with plant._store.claims.hold("writing"):
+        assert behind_after_a_look() == 3
+    assert behind_after_a_look() == 0
+
+
+def test_a_large_import_gives_way_to_a_page_but_not_for_ever(plant, monkeypatch):
+    monkeypatch.setattr(batch, "_HELD_CHANNELS", 0)
+    monkeypatch.setattr(batch, "_GIVES_WAY_FROM", 2)
+    monkeypatch.setattr(batch, "_GIVES_WAY_S", 0.2)
+    outlast, waits = plant._store.claims.outlast, []
+    monkeypatch.setattr(plant._store.claims, "outlast", lambda *args: waits.append((args[1], outlast(*args))))
+    with plant.looking():
+        assert len(fill(plant, days=1)) == 2
+    assert waits[0] == (0.2, False) and waits[-1] == (0, False)
 
 
 def test_the_benchmarks_copies_are_what_a_replay_gives(tmp_path):

@@ -5,7 +5,7 @@ from fdcore.store.accounts import Role, User
 
 # Open to viewers. Some of these store what can be recomputed, such as an outdated verdict, or the user's last visit.
 _LOOKING = {
-    "": "overview health sisters export",
+    "": "overview looking health sisters export",
     "activations": "active history pending",
     "alarms": "open past all get track_record proposal",
     "baselines": "of",

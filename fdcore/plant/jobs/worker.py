@@ -8,6 +8,7 @@ import multiprocessing
 import os
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from fdcore.plant.jobs import launcher, runner
@@ -17,7 +18,7 @@ from fdcore.store.records import JobState
 from fdcore.store.store import Store
 
 _POLL_S = 0.4
-_NICENESS = 5
+_NICENESS = 10
 
 
 def work(store: Store) -> None:
@@ -63,7 +64,15 @@ def _cause(exit_code: int, log: Path) -> str:
     return f"The job's process died ({how}). Start the job again; if it recurs, report it with {log}."
 
 
-if __name__ == "__main__":
+def _give_way() -> None:
     if sys.platform != "win32":
         os.nice(_NICENESS)
+        # Linux shares the cores equally between sessions, whatever their processes' priority, unless told this.
+        if os.getsid(0) == os.getpid():
+            with suppress(OSError):
+                Path("/proc/self/autogroup").write_text(str(_NICENESS))
+
+
+if __name__ == "__main__":
+    _give_way()
     work(Store(Path(sys.argv[1])))
