@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from fdcore.learning.examples import label_words
 from fdcore.plant import Choices, LabelEdit, Plant, Selection
 from pages.parts import fields, paths
 from pages.parts.display import panel, table_height
@@ -58,7 +59,7 @@ def ask_filters(in_use: Choices) -> Selection:
         )
         types = narrow("type", "Machine type", type_options(in_use.machine_types))
         conditions = narrow("condition", "Condition", condition_options(in_use.conditions))
-        labels = narrow("label", "Labelled as", {name: name for name in in_use.labels})
+        labels = narrow("label", "Labelled as", {name: label_words(name) for name in in_use.labels})
         view = narrow("show", "Show", {name: words for name, (words, _) in VIEWS.items()})
     among = VIEWS[view[0]][1] if view else Selection()
     return replace(among, machine_types=types, conditions=conditions, labels=labels, search=search)

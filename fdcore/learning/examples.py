@@ -16,6 +16,18 @@ from fdcore.signals.units import Unit
 UNLABELLED = -1
 RUN_GAP = timedelta(hours=1)
 _HEALTHY_WORDS = frozenset({"healthy", "normal", "ok", "good", "no fault"})
+_SPOKEN = {fault.value: fault.replace("_", " ") for fault in Fault}
+_STORED = {words: name for name, words in _SPOKEN.items()}
+
+
+def label_words(name: str) -> str:
+    """The rules' own names lose their underscores. A user's stay as typed."""
+    return _SPOKEN.get(name, name)
+
+
+def label_name(words: str) -> str:
+    """Undoes `label_words`, so that typing a label as it is shown does not make a second class that looks the same."""
+    return _STORED.get(words, words)
 
 
 class Label(NamedTuple):
@@ -25,7 +37,7 @@ class Label(NamedTuple):
     severity: str | None = None
 
     def __str__(self) -> str:
-        return f"{self.name} ({self.severity})" if self.severity else self.name
+        return label_words(self.name) + f" ({self.severity})" * bool(self.severity)
 
     @property
     def is_healthy(self) -> bool:

@@ -59,8 +59,8 @@ def _warnings(labelled: Sequence[Example], counts: Sequence[ClassCount], held_ou
     warnings = []
     if held_out is not HeldOut.MACHINES:
         warnings.append(
-            f"Only one machine has {names(lambda count: count.machines == 1)}, so the model may recognise the machine "
-            "rather than the fault. A test on unseen machines needs two for each class."
+            f"Each of these comes from a single machine: {names(lambda count: count.machines == 1)}. The model may "
+            "recognise the machine rather than the fault. A test on unseen machines needs two for each class."
         )
     if held_out is HeldOut.LATER_PARTS:
         warnings.append(

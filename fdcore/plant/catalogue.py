@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from fdcore.diagnosis.bearings import CATALOGUE, Bearing
 from fdcore.errors import BadSetting, NotFound
+from fdcore.plant.counting import count
 from fdcore.plant.facts import clean_name, clean_text
 from fdcore.plant.progress import Progress, no_progress
 from fdcore.plant.verdicts import Verdicts
@@ -45,7 +46,7 @@ class Catalogue:
         with self._store.write() as tx:
             if points := _remove(tx, name):
                 raise BadSetting(
-                    f"{name!r} is fitted at {len(points)} point(s), such as {points[0].name!r} of "
+                    f"{name!r} is fitted at {count(len(points), 'point')}, such as {points[0].name!r} of "
                     f"{assets.machine(tx, points[0].machine_id).name!r}. Give them another bearing first."
                 )
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fdcore.errors import BadModel, StoreError
+from fdcore.plant.counting import count
 from fdcore.plant.drafts import fingerprint
 from fdcore.plant.progress import Progress, no_progress
 from fdcore.store import archive, inventory
@@ -26,7 +27,7 @@ class Checkup:
 
     @property
     def words(self) -> str:
-        return f"{self.recordings:,} recording(s) and {self.models:,} model(s)"
+        return f"{count(self.recordings, 'recording')} and {count(self.models, 'model')}"
 
 
 def check(store: Store, progress: Progress = no_progress) -> Checkup:

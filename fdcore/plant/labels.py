@@ -4,6 +4,7 @@ import getpass
 from contextvars import ContextVar
 from typing import Any
 
+from fdcore.learning.examples import label_name
 from fdcore.plant.facts import clean_text
 from fdcore.store.clock import now
 
@@ -15,7 +16,7 @@ def label_fields(label: str | None, severity: str | None, by: str | None = None)
     label, severity = clean_text(label), clean_text(severity)
     given = bool(label or severity)
     return {
-        "label": label,
+        "label": label and label_name(label),
         "severity": severity,
         "labelled_by": who(by) if given else None,
         "labelled_at": now() if given else None,

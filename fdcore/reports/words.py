@@ -4,7 +4,9 @@ from datetime import datetime, timedelta
 
 from fdcore.diagnosis.bearings import Bearing
 from fdcore.diagnosis.verdict import Fault, Status, Verdict
+from fdcore.learning.examples import label_words
 from fdcore.plant import AlarmNote, MachineHealth, Outlook, PlantSettings, PointHealth, Step, StoredAlarm
+from fdcore.plant.counting import count as count
 
 PROOFS = {True: "Proved true", False: "False alarm", None: "Not checked"}
 _STATES = {"cleared": "Cleared by itself", "withdrawn": "Withdrawn"}
@@ -26,10 +28,6 @@ def figure(value: float | None) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}".rstrip(".")
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def joined(*parts: object) -> str:
     """Those of `parts` that say something, side by side."""
     return " · ".join(str(part) for part in parts if part)
@@ -44,16 +42,20 @@ def bearing_words(bearing: Bearing | None) -> str:
 
 
 def headline(verdict: Verdict | MachineHealth | PointHealth) -> str:
+    return verdict_words(verdict.status, verdict.fault)
+
+
+def verdict_words(status: Status, fault: Fault) -> str:
     """The fault, unless its name would contradict the status beside it."""
-    if verdict.status is Status.UNKNOWN:
+    if status is Status.UNKNOWN:
         return "Cannot tell"
-    if verdict.status is Status.STOPPED and verdict.fault in (Fault.HEALTHY, Fault.UNKNOWN):
+    if status is Status.STOPPED and fault in (Fault.HEALTHY, Fault.UNKNOWN):
         return "Not running"
-    if verdict.status is Status.WATCH and verdict.fault in (Fault.HEALTHY, Fault.UNKNOWN):
+    if status is Status.WATCH and fault in (Fault.HEALTHY, Fault.UNKNOWN):
         return "Worth watching"
-    if verdict.status is Status.OK and verdict.fault is Fault.UNKNOWN:
+    if status is Status.OK and fault is Fault.UNKNOWN:
         return "Only partly checked"
-    return verdict.fault.words
+    return fault.words
 
 
 def alarm_title(alarm: StoredAlarm) -> str:
@@ -69,7 +71,7 @@ def state_words(alarm: StoredAlarm, settings: PlantSettings) -> str:
 
 
 def finding_words(note: AlarmNote) -> str:
-    return joined(PROOFS[note.proved], note.label, note.text)
+    return joined(PROOFS[note.proved], label_words(note.label or ""), note.text)
 
 
 def step_words(note: AlarmNote, settings: PlantSettings) -> str:
@@ -78,7 +80,7 @@ def step_words(note: AlarmNote, settings: PlantSettings) -> str:
         Step.COMMENTED: note.text,
         Step.SNOOZED: f"Snoozed to {moment(note.until, settings)}" if note.until else "Snooze ended",
         Step.CLOSED: f"Closed: {finding_words(note)}",
-        Step.LABELLED: f"Labelled {note.text} as {note.label}",
+        Step.LABELLED: f"Labelled {note.text} as {label_words(note.label or '')}",
     }.get(note.step, note.step.capitalize())
 
 

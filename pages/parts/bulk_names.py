@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from fdcore.errors import BadSetting, FdError
+from fdcore.learning.examples import label_words
 from fdcore.plant import Pattern
 from fdcore.plant.sources import Sources
 from fdcore.readers.patterns import FIELDS
@@ -77,6 +78,7 @@ def show_names(found: Sources, pattern: Pattern | None) -> None:
         for ask in parcel.asks
     ]
     table = pd.DataFrame(sorted(rows, key=lambda row: not row["Problem"]))
+    table["Label"] = table["Label"].map(label_words)
     good, bad = table[table["Problem"] == ""], table[table["Problem"] != ""]
     if good.empty:
         raise BadSetting(f"No file can be imported like this. {bad['Problem'].iloc[0]}")

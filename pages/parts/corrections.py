@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from fdcore.charts.style import LOOKS
 from fdcore.plant import Machine, Plant, Point
 from fdcore.readers import parse_time
 from pages.parts import fields, paths
@@ -51,6 +52,7 @@ def _choose(history: pd.DataFrame) -> pd.DataFrame:
     # Ticks are row numbers, so they must not outlive the order of the rows.
     key = f"rows-{hash((linked, *ids))}"
     table = history[list(_COLUMNS)].assign(taken_at=history["time"].where(history["time_known"]))
+    table["status"] = table["status"].map({status: look.word for status, look in LOOKS.items()})
     ticked = st.dataframe(
         table.rename(columns=_COLUMNS),
         key=key,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from fdcore.diagnosis.verdict import Fault
-from fdcore.learning.examples import Label
+from fdcore.learning.examples import Label, label_words
 from fdcore.plant import Plant, Reading, Selection
 from pages.parts import fields
 from pages.parts.signed_in import may
@@ -36,7 +36,14 @@ def _name_field(
 ) -> str | None:
     offered = list(dict.fromkeys(filter(None, [*options, current])))
     return fields.optional_choice(
-        title, offered, current, key=key, accept_new_options=True, placeholder=placeholder, help=about
+        title,
+        offered,
+        current,
+        key=key,
+        format_func=label_words,
+        accept_new_options=True,
+        placeholder=placeholder,
+        help=about,
     )
 
 
@@ -55,6 +62,7 @@ def review_verdict(plant: Plant, reading: Reading) -> None:
         )
     if not may("labels.edit"):
         return
+    # What a person found is changed only by choosing another label, never by one stray click.
     # By name: where the rules and the model agree, there is one thing to confirm.
     offers = {}
     if reading.rules.fault is not Fault.UNKNOWN:
@@ -64,12 +72,13 @@ def review_verdict(plant: Plant, reading: Reading) -> None:
     chosen = None
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         for name, offer in offers.items():
-            if name != recording.label and st.button(
+            if not present and st.button(
                 f"Confirm: {plain(offer)}", icon=":material/check:", key=f"{key}-confirm-{name}"
             ):
                 chosen = offer
-        if other := st.menu_button("Correct to", labels, format_func=plain, icon=":material/edit:", key=f"{key}-menu"):
-            chosen = present if other == recording.label else Label(other)
+        others = [Label(name) for name in labels]
+        if other := st.menu_button("Correct to", others, format_func=plain, icon=":material/edit:", key=f"{key}-menu"):
+            chosen = present if other.name == recording.label else other
         with st.popover("More", type="tertiary", key=f"{key}-more"):
             own = label_field(labels, recording.label, key=f"{key}-label", placeholder="Choose, or type your own")
             severity = severity_field(severities, recording.severity, key=f"{key}-severity")

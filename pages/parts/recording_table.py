@@ -6,8 +6,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from fdcore.diagnosis.verdict import Fault
+from fdcore.diagnosis.verdict import Fault, Status
 from fdcore.learning.examples import Label
+from fdcore.reports.words import verdict_words
 from pages.parts.preferences import preferences
 from pages.parts.text import joined
 
@@ -25,7 +26,7 @@ def readable(row: dict[str, Any]) -> dict[str, Any]:
         "Machine and point": joined(row["machine"], row["point"]),
         "Recorded": _time(row["taken_at"]),
         "Condition": row["condition"],
-        "Verdict": Fault(row["fault"]).words,
+        "Verdict": verdict_words(Status(row["status"]), Fault(row["fault"])),
         "Model": _answer(row),
         "Label": row["label"] and str(Label(row["label"], row["severity"])),
         "Labelled by": row["labelled_by"],

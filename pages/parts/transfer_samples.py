@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from fdcore.learning.examples import Label
+from fdcore.learning.examples import Label, label_words
 from fdcore.learning.suggestions import Suggestion
 from fdcore.plant import Plant, Result, Selection, Settings, StoredModel
 from pages.parts import markup, paths
@@ -31,7 +31,8 @@ def upload_samples(plant: Plant, condition: str, among: Selection, classes: list
         if unusable := stored - set(plant.labels.ids(replace(among, labels=names))):
             st.warning(
                 f"{count(len(unusable), 'recording')} cannot serve yet. A sample needs the condition "
-                f"{plain(condition)}, the model's machine type and one of these labels: {plain(', '.join(names))}.",
+                f"{plain(condition)}, the model's machine type and one of these labels: "
+                f"{plain(', '.join(map(label_words, names)))}.",
                 icon=":material/warning:",
             )
         for outcome in outcomes:

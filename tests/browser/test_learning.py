@@ -48,7 +48,7 @@ def test_labelled_uploads_lead_through_training_and_transfer_to_a_right_verdict_
     page.get_by_role("button", name="Start training").click()
     expect(page).to_have_url(re.compile("job="))
     page.reload()
-    expect(page.locator(".st-key-panel-confusion")).to_contain_text("outer_race")
+    expect(page.locator(".st-key-panel-confusion")).to_contain_text("outer race")
     activate(page)
 
     diagnose(page, "high", 2)
@@ -64,4 +64,6 @@ def test_labelled_uploads_lead_through_training_and_transfer_to_a_right_verdict_
 
     diagnose(page, "high", 4)
     for number, fault in enumerate(FAULTS):
-        expect(page.locator(".fd-outcome", has_text=f"Pump {number}")).to_contain_text(f"pump@2 says {fault}")
+        expect(page.locator(".fd-outcome", has_text=f"Pump {number}")).to_contain_text(
+            f"pump@2 says {fault.replace('_', ' ')}"
+        )

@@ -15,7 +15,7 @@ def test_backup_check_restore_and_export(fdcore, home, tmp_path):
     store(Plant(), samples())
     for words in (["check"], ["backup", tmp_path / "b.zip"], ["export", "all", tmp_path / "open"]):
         code, said, _ = fdcore(*words)
-        assert code == 0 and "1 recording(s)" in said
+        assert code == 0 and "1 recording and" in said
     next(home.rglob("*.npy")).unlink()
     code, _, errors = fdcore("check")
     assert code == 1 and "of pump, drive end" in errors

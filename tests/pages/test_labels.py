@@ -37,7 +37,7 @@ def test_a_verdict_is_confirmed_or_corrected_in_one_click(open_page, plant):
     (stored,) = store(plant, "Pump", signal(outer_race=0.6))
     at = open_page("machine")
     next(button for button in at.button if button.label.startswith("Confirm")).click().run()
-    assert "Labelled **outer_race** by" in prose(at)
+    assert "Labelled **outer race** by" in prose(at)
     at.menu_button[0].click("cage").run()
     assert labels_of(plant) == {stored.recording_id: "cage"}
     press(at, "Remove the label")
@@ -54,3 +54,8 @@ def test_an_upload_takes_a_label_and_never_remembers_it(open_page, plant):
     widget(at.segmented_control, "When was it recorded?").set_value("Just now").run()
     press(at, "Diagnose")
     assert plant.labels.page().rows.loc[0, ["label", "severity"]].tolist() == ["inner_race", "slight"]
+
+
+def test_a_label_typed_as_it_is_shown_is_the_same_class(plant):
+    (stored,) = store(plant, "Pump", signal(1), label="outer race")
+    assert labels_of(plant) == {stored.recording_id: "outer_race"}

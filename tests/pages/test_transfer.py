@@ -17,7 +17,7 @@ def test_without_a_model_it_points_to_training(open_page):
 def test_a_verdict_shows_the_answer_or_links_to_the_transfer(open_page, plant, active):
     machine = active["inner_race"].machine.id
     at = open_page("machine", machine=machine)
-    assert "rig@1 says inner_race" in text(at)
+    assert "rig@1 says inner race" in text(at)
     assert not transfer_links(at)
     store_load(plant, "high", days=[0], labelled=False)
     at = open_page("machine", machine=machine)
@@ -48,7 +48,7 @@ def test_uploaded_samples_get_the_new_condition_but_not_the_old_speed(open_page,
     assert widget(at.number_input, "Speed, rpm").value is None
     widget(at.segmented_control, "When was it recorded?").set_value("Just now").run()
     press(at, "Add these samples")
-    assert "healthy 1 inner_race 0 unverified" in text(at)
+    assert "healthy 1 inner race 0 unverified" in text(at)
 
 
 def test_healthy_recordings_alone_leave_the_faults_unverified(open_page, plant, active):
@@ -64,5 +64,5 @@ def test_healthy_recordings_alone_leave_the_faults_unverified(open_page, plant, 
     press(at, "Activate")
     assert "rig@2 says healthy" in text(open_page("machine", machine=high["healthy"].machine.id))
     assert "Unverified" in text(open_page("machine", machine=high["outer_race"].machine.id))
-    assert "unverified: inner_race, outer_race" in text(open_page("models"))
+    assert "unverified: inner race, outer race" in text(open_page("models"))
     assert charts(open_page("models", tab="Last transfer")) == 3

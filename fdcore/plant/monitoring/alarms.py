@@ -8,6 +8,7 @@ from typing import Any
 from fdcore.diagnosis.verdict import Fault
 from fdcore.errors import BadSetting
 from fdcore.health.standing import Phase
+from fdcore.plant.counting import count
 from fdcore.plant.facts import clean_note, clean_text
 from fdcore.plant.labels import label_fields, who
 from fdcore.plant.monitoring.histories import catch_up
@@ -152,7 +153,7 @@ class Alarms:
             chosen = [one for one in proposal.recordings if one.id in recording_ids and one.label != proposal.label]
             if chosen:
                 recordings.update(tx, chosen, label_fields(proposal.label, None, by))
-                _note(tx, alarm, Step.LABELLED, by, label=proposal.label, text=f"{len(chosen)} recording(s)")
+                _note(tx, alarm, Step.LABELLED, by, label=proposal.label, text=count(len(chosen), "recording"))
         return len(chosen)
 
     def _listing(
