@@ -235,6 +235,11 @@ def _remark(signs: Sequence[Sign], baseline: Baseline) -> Finding:
 def _elsewhere(one: Observation, alarms: Sequence[Alarm], facts: Mapping[int, PointFacts]) -> list[Finding]:
     sources = {alarm.point for alarm in alarms if alarm.point != one.point and alarm.fault in BEARING_FAULTS}
     return [
-        Finding(Check.TREND, Status.OK, f"A bearing fault is louder at {facts[point].name}, the likely source of this.")
+        Finding(
+            Check.TREND,
+            Status.OK,
+            f"A bearing fault is louder at {facts[point].name}, the likely source of this.",
+            f"Inspect {facts[point].name} first, where the fault is louder. Measure here again after its repair.",
+        )
         for point in sorted(sources)
     ]

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from fdcore.diagnosis.verdict import Check, Fault, Finding, Status, Verdict
+from fdcore.diagnosis.verdict import BEARING_FAULTS, Check, Fault, Finding, Status, Verdict
+
+_REPLACE_SOON = "Replace the bearing at the first chance."
 
 
 class Phase(StrEnum):
@@ -51,6 +53,15 @@ def with_history(verdict: Verdict, standing: Standing) -> Verdict:
             iso_zone=None,
             findings=(lead, *kept),
         )
+    raised = _raised(verdict, standing, lead)
+    # The only remark with an action names a louder point. An echo must not have a sound bearing replaced.
+    elsewhere = next((one.action for one in standing.findings if one.status is Status.OK and one.action), None)
+    if elsewhere and raised.fault in BEARING_FAULTS and raised.status is not Status.DANGER:
+        return replace(raised, action=elsewhere)
+    return raised
+
+
+def _raised(verdict: Verdict, standing: Standing, lead: Finding) -> Verdict:
     findings = tuple(sorted((*verdict.findings, *standing.findings), key=lambda one: -one.status.rank))
     if lead.status.rank < Status.WATCH.rank:
         return replace(verdict, findings=findings)
@@ -58,7 +69,10 @@ def with_history(verdict: Verdict, standing: Standing) -> Verdict:
     named = verdict.fault not in (Fault.HEALTHY, Fault.UNKNOWN)
     if lead.status.rank <= verdict.status.rank or named:
         if lead.status.rank > verdict.status.rank:
-            verdict = replace(verdict, status=lead.status, action=f"{lead.action} {verdict.action}")
+            # The rules' advice for a bearing is to plan and measure weekly, which is too calm for a danger.
+            urgent = lead.status is Status.DANGER and verdict.fault in BEARING_FAULTS
+            action = f"{lead.action} {_REPLACE_SOON if urgent else verdict.action}"
+            verdict = replace(verdict, status=lead.status, action=action)
         return replace(verdict, health=health, findings=findings)
     pointed = (one.fault for one in standing.findings if one.fault and one.status.rank >= Status.ALERT.rank)
     return replace(

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from fdcore.diagnosis.verdict import BEARING_FAULTS, Fault
+from fdcore.learning.examples import label_words
 from fdcore.plant import Plant, Point, Proposal, StoredAlarm
 from fdcore.reports.words import finding_words
 from pages.parts import alarm_markup, paths
@@ -81,7 +82,7 @@ def _ask_finding(plant: Plant, alarm: StoredAlarm, points: list[Point]) -> None:
         label = label_field(faults, named, key=f"{key}-label", placeholder="Choose, or type your own")
     note = st.text_input("Note", key=f"{key}-note", placeholder="What was seen, and what was done")
     if proved and alarm.state != "repaired" and st.checkbox("It was repaired", key=f"{key}-repaired"):
-        usual = [alarm.point_id] if alarm.fault in BEARING_FAULTS else []
+        usual = _source_and_echoes(plant, alarm) if alarm.fault in BEARING_FAULTS else []
         repair = ask_repair(plant, alarm.machine_id, points, usual=usual, key=key)
     if st.button("Close the alarm" if alarm.is_open else "Save the finding", type="primary"):
         if repair:
@@ -90,19 +91,30 @@ def _ask_finding(plant: Plant, alarm: StoredAlarm, points: list[Point]) -> None:
         confirm("The finding and the repair are saved." if repair else "The finding is saved.")
 
 
+def _source_and_echoes(plant: Plant, alarm: StoredAlarm) -> list[int]:
+    """Left out, a point that only heard the fault would go on asking for a repair. One with its own alarm keeps it."""
+    troubled = {one.point_id for one in plant.health(alarm.machine_id).alarms}
+    return [alarm.point_id, *(one for one in alarm.heard if one != alarm.point_id and one not in troubled)]
+
+
 def _offer_labels(plant: Plant, alarm: StoredAlarm, proposal: Proposal) -> None:
     """Those that somebody has labelled otherwise start unticked."""
     waiting = [one for one in proposal.recordings if one.label != proposal.label]
+    label = plain(label_words(proposal.label))
     if done := len(proposal.recordings) - len(waiting):
-        st.markdown(f":material/label: {count(done, 'recording')} labelled **{plain(proposal.label)}**.")
+        st.markdown(f":material/label: {count(done, 'recording')} labelled **{label}**.")
     if not waiting:
         return
     st.markdown(
-        f"These were recorded at {plain(alarm.point)} during the alarm. Label them **{plain(proposal.label)}**? "
+        f"These were recorded at {plain(alarm.point)} during the alarm. Label them **{label}**? "
         "Models learn from labels."
     )
     rows = [
-        {"Label it": not one.label, "Recorded": one.taken_at and moment(one.taken_at), "Present label": one.label}
+        {
+            "Label it": not one.label,
+            "Recorded": one.taken_at and moment(one.taken_at),
+            "Present label": label_words(one.label or ""),
+        }
         for one in waiting
     ]
     edited = st.data_editor(

@@ -65,6 +65,18 @@ def test_a_finding_labels_recordings_only_once_confirmed(open_page, plant, alarm
     assert "1 of 1 checked alarm proved true" in prose(closed)
 
 
+def test_a_point_that_only_hears_a_fault_never_asks_for_a_new_bearing(open_page, plant, alarm):
+    def far_end():
+        return next(one for one in plant.health(alarm.machine_id).points if one.point.name == "Far end")
+
+    assert far_end().action.startswith("Inspect Drive end first")
+    at = open_page("alarms", alarm=alarm.id)
+    widget(at.segmented_control, "What did the inspection find?").set_value("A fault").run()
+    widget(at.checkbox, "It was repaired").check().run()
+    press(at, "Close the alarm")
+    assert far_end().action == "Measure it again to check the repair."
+
+
 def test_a_false_alarm_is_counted_and_can_be_taken_back(open_page, plant, alarm):
     at = open_page("alarms", alarm=alarm.id)
     widget(at.segmented_control, "What did the inspection find?").set_value("Nothing wrong").run()
