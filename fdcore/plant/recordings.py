@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from itertools import filterfalse
 from typing import Any, TypedDict, Unpack
 
 import numpy as np
@@ -17,6 +18,7 @@ from fdcore.plant.monitoring.histories import catch_up
 from fdcore.plant.progress import Progress, no_progress
 from fdcore.plant.readings import Reading, load_readings, load_signal
 from fdcore.plant.verdicts import Verdicts
+from fdcore.readers.plausibility import is_unit_doubt
 from fdcore.signals.signal import Signal
 from fdcore.signals.units import parse_unit
 from fdcore.store import assets, bin, recordings, settings
@@ -84,6 +86,11 @@ class Recordings:
         with self._store.write() as tx:
             found = recordings.require(tx, recording_ids)
             recordings.update(tx, found, values)
+            for one in found:
+                # A doubt about the unit was about the values as they were read before.
+                rescaled = (values.get("unit", one.unit), values.get("scale", one.scale)) != (one.unit, one.scale)
+                if rescaled and any(map(is_unit_doubt, one.notes)):
+                    recordings.update(tx, [one], {"notes": tuple(filterfalse(is_unit_doubt, one.notes))})
         self._verdicts.refresh({recording.point_id for recording in found}, progress=progress)
 
     def label(

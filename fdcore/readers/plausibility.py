@@ -9,6 +9,11 @@ from fdcore.signals.units import G_M_S2
 _SAMPLES = 16_384
 _LOUDEST_G = 10.0
 _QUIETEST_M_S2 = 0.03  # 3 mg, which few running machines stay under
+_ADVICE = "Check the unit: g and m/s² differ 9.8 times."
+
+
+def is_unit_doubt(note: str) -> bool:
+    return note.endswith(_ADVICE)
 
 
 def unit_doubts(channel: Channel, settings: Settings) -> tuple[str, ...]:
@@ -32,4 +37,4 @@ def unit_doubts(channel: Channel, settings: Settings) -> tuple[str, ...]:
         doubt = f"has only {rms:.2g} m/s² RMS, which is very little for a running machine. The values may be g"
     else:
         return ()
-    return (f"In the unit first given, the signal {doubt}. Check the unit: g and m/s² differ 9.8 times.",)
+    return (f"The signal {doubt}. {_ADVICE}",)

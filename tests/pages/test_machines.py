@@ -1,7 +1,9 @@
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 
+from fdcore.signals.units import UNITS
 from tests.pages.helpers import RPM, errors, figures, press, prose, signal, store, text, widget
 
 
@@ -106,3 +108,12 @@ def test_the_plants_units_and_zone_reach_the_pages_and_change_nothing_stored(ope
     assert "5 Jan 2026, 21:00" in text(at)
     press(open_page("machines"), "Save")
     assert plant.machines.all()[0].iso_class == "1.4/2.8/4.5"
+
+
+def test_a_doubt_about_the_unit_goes_when_the_unit_is_corrected(plant):
+    one = signal(1)
+    (stored,) = store(plant, "Pump", replace(one, values=one.values + 9.81, unit=UNITS["g"]))
+    plant.recordings.correct([stored.recording_id], rpm=RPM + 1)
+    assert "Check the unit" in plant.recordings.get(stored.recording_id).recording.notes[0]
+    plant.recordings.correct([stored.recording_id], unit="m/s2")
+    assert plant.recordings.get(stored.recording_id).recording.notes == ()
