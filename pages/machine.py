@@ -94,19 +94,25 @@ def show_heading(plant: Plant, health: MachineHealth, names: dict[int, str]) -> 
                 st.badge("Retired", icon=":material/archive:", color="gray")
             critical = machine.criticality and f"{machine.criticality.capitalize()} criticality"
             st.caption(plain(joined(machine.area, machine.machine_type, critical, limits_words(machine.iso_class))))
-            if may("machines.update"):
-                st.page_link(paths.MACHINES, label="Edit", icon=":material/edit:", query_params=link_to(machine.id))
-                st.page_link(paths.UPLOAD, label="Upload", icon=":material/upload:", query_params=link_to(machine.id))
-            if health.readings:
-                offer_machine_report(plant, machine, "Report", "tertiary")
-            if health.readings and may("repairs.log"):
-                offer_repair(plant, machine.id, [one.point for one in health.points])
+            _offer_actions(plant, health)
     point = health.worst_point and health.worst_point.name
     last = health.last_reading and f"last reading {moment(health.last_reading)}"
     worst = plant.recordings.get(health.recording_id) if health.recording_id else None
     st.html(markup.verdict_banner(health, joined(point, last), worst.answer if worst else None))
     if worst and worst.answer:
         offer_transfer(worst.answer, worst.recording.condition)
+
+
+def _offer_actions(plant: Plant, health: MachineHealth) -> None:
+    machine = health.machine
+    with st.container(horizontal=True, vertical_alignment="center", width="content"):
+        if may("machines.update"):
+            st.page_link(paths.MACHINES, label="Edit", icon=":material/edit:", query_params=link_to(machine.id))
+            st.page_link(paths.UPLOAD, label="Upload", icon=":material/upload:", query_params=link_to(machine.id))
+        if health.readings:
+            offer_machine_report(plant, machine, "Report", "tertiary")
+        if health.readings and may("repairs.log"):
+            offer_repair(plant, machine.id, [one.point for one in health.points])
 
 
 def choose_point(health: MachineHealth) -> Point | None:

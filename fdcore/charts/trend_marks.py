@@ -49,11 +49,22 @@ def add_baseline(figure: go.Figure, rows: pd.DataFrame, factor: float, *, with_l
 def add_repairs(figure: go.Figure, repairs: Sequence[tuple[datetime, str]], later: Sequence[datetime]) -> None:
     """`later` are those beyond the end of the axis."""
     if later:
-        corner = {"xref": "paper", "yref": "paper", "x": 1, "y": 0.12, "xanchor": "right", "showarrow": False}
+        corner = {
+            "xref": "paper",
+            "yref": "paper",
+            "x": 1,
+            "y": 0,
+            "xanchor": "right",
+            "yanchor": "bottom",
+            "showarrow": False,
+        }
         figure.add_annotation(text=f"Repair on {later[0]:%d %b %Y} →", font_color=LINE, **corner)
+    if repairs:
+        # The labels stand between the legend and the plot, where no reading can be.
+        figure.update_layout(legend_y=1.1)
     for time, note in repairs:
         figure.add_shape(type="line", x0=time, x1=time, yref="paper", y0=0, y1=1, line={"color": LINE, "width": 1.5})
-        place = {"x": time, "yref": "paper", "y": 1, "xanchor": "right", "yanchor": "top", "showarrow": False}
+        place = {"x": time, "yref": "paper", "y": 1, "xanchor": "center", "yanchor": "bottom", "showarrow": False}
         figure.add_annotation(text="Repair", hovertext=literal(note) or None, font_color=LINE, **place)
 
 

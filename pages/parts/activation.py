@@ -37,6 +37,7 @@ def offer_activation(plant: Plant, model: StoredModel) -> None:
             meant,
             format_func=type_words,
             key=f"activate-{model.id}-{others}",
+            placeholder="Choose a type",
             width=460,
         )
         pressed = st.button("Activate", type="primary", icon=":material/play_arrow:", disabled=not chosen)

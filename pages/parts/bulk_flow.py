@@ -1,5 +1,6 @@
 """Importing many files by their names. Only a sample of them is decoded beforehand."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePath
@@ -55,12 +56,14 @@ class Held:
 def import_in_bulk(plant: Plant, held: Held, *, key: str, offered: Settings) -> list[Outcome]:
     # Every field stays on the page while a pattern is half typed, or Streamlit would forget its answer.
     pattern, fits, settings = None, False, None
-    with panel("names", "1. What the names say"):
+    listed = all(entry.rows for entry in held.listing.entries)
+    with panel("names", f"1. What the {'manifest says' if listed else 'names say'}"):
         profile = ask_profile(plant, key=key)
         key = f"{key}-bulk-{profile and profile.name}"
         with explain_errors():
             paths = [entry.path for entry in held.listing.entries]
-            pattern = ask_pattern(paths, profile.pattern if profile else None, key=key)
+            with st.expander("Take more from the files' names") if listed else nullcontext():
+                pattern = ask_pattern(paths, profile.pattern if profile else None, key=key)
             show_names(held.named(pattern), pattern)
             fits = True
     asks = [ask for parcel in held.named(pattern).parcels if _readable(parcel) for ask in parcel.asks]

@@ -22,7 +22,7 @@ def estimate(methods: Sequence[str], request: TrainRequest, review: Review) -> s
 
 def offer_comparison(plant: Plant, request: TrainRequest, review: Review) -> None:
     with st.expander("Compare methods"):
-        st.caption("Each is trained on the recordings chosen above, and tested on the same held-out ones.")
+        st.caption("Each learns from the recordings chosen above, and all get the same test.")
         methods = st.multiselect("Methods", list(METHODS), list(METHODS), format_func=lambda key: METHODS[key].title)
         with st.container(horizontal=True, vertical_alignment="center"):
             if st.button("Start comparing", icon=":material/leaderboard:", disabled=bool(review.refusal)):

@@ -84,7 +84,7 @@ def _ask_upkeep(old: Machine, others: list[Machine], *, key: str) -> MachineFact
             placeholder="Medium",
             help="What a failure would cost. Of equally urgent machines, the more critical is listed first.",
         )
-        usual = f"The plant's {preferences().interval_days:g}"
+        usual = f"Usually {preferences().interval_days:g}"
         days = fields.optional_number("Measure every, days", old.interval_days, key=f"{key}-days", placeholder=usual)
     return MachineFacts(area=area, criticality=criticality, interval_days=days)
 

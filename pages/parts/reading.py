@@ -22,6 +22,20 @@ from pages.parts.url_fields import url_choice
 
 _FIGURES = ("velocity_mm_s", "accel_rms", "accel_peak", "envelope_rms", "crest_factor", "kurtosis", "shaft_hz")
 _EARLIER_LISTED = 100
+_TERMS = {
+    "Velocity RMS": "How much the machine shakes overall. The ISO zones, from A (new) to D (damaging), judge this.",
+    "Acceleration": "The fast vibration that bearings and gears make. RMS is its average size, and peak its largest.",
+    "Envelope": "The rhythm of small impacts. A damaged bearing shows here first.",
+    "Crest factor": "Peak divided by RMS: about 3 to 5 when smooth, and more with impacts.",
+    "Kurtosis": "How spiky the signal is: about 3 when smooth, and more with impacts.",
+    "Modulation": "How strongly the vibration pulses at a fault's rhythm.",
+    "Harmonics": "Lines at two, three or more times a frequency. Impacts make many.",
+    "Sidebands": "Lines evenly spaced on both sides of a frequency.",
+    "Orders": "Frequency as a multiple of shaft speed.",
+    "BPFO, BPFI": "How often the rolling elements pass a spot on the outer race, and on the inner race.",
+    "BSF, FTF": "How fast a rolling element spins, and how fast the cage turns.",
+    "Baseline": "What was normal at this point, at the same load and speed.",
+}
 
 
 @st.cache_resource(max_entries=3, ttl=600, show_spinner="Computing the spectra")
@@ -75,6 +89,8 @@ def _show_findings(reading: Reading) -> None:
         query = link_to(reading.machine.id, reading.point.id, recording.id)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(plain(facts))
+            with st.popover("What the terms mean", icon=":material/help:", type="tertiary"):
+                st.html(markup.fact_list(_TERMS.items()))
             if not may("recordings.correct"):
                 return
             for label, section in (("Correct this recording", "Recordings"), ("Edit the point", "Points")):

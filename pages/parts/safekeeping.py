@@ -38,11 +38,15 @@ def show_bin(plant: Plant) -> None:
 def show_backups(plant: Plant) -> None:
     st.markdown(
         "A backup holds every recording, label, note, alarm, account and model, and can be made while the plant runs. "
-        "Copy it to another disk. `fdcore backup FILE` does the same on a schedule, and `fdcore restore FILE` reads it."
+        "Copy it to another disk. For regular backups, schedule the command `fdcore backup FILE`."
     )
     with st.container(horizontal=True):
         backing_up = st.button("Back up now", type="primary", icon=":material/backup:")
         checking = st.button("Check the workspace", icon=":material/fact_check:")
+    st.caption(
+        "To restore one, run `fdcore restore FILE --home FOLDER` with a new folder, then `fdcore app --home FOLDER`. "
+        "This workspace stays as it is."
+    )
     if backing_up:
         file = plant.safekeeping.next_backup()
         with progress_bar("Backing up") as progress, st.spinner("Writing and verifying"):

@@ -36,7 +36,7 @@ def show_training_detail(plant: Plant, model: StoredModel) -> None:
     training, classes = model.card.training, class_names(model.card)
     with st.grid(2, **CHART_GRID):
         with panel("confusion", "What was taken for what"):
-            st.caption("Held-out recordings. Those on the diagonal were answered rightly.")
+            st.caption("Recordings that it did not learn from. Those on the diagonal were answered rightly.")
             show_chart(confusion_figure(training.score.confusion, classes), key="confusion", alt="Confusion matrix")
         with panel("recall", "How much of each class was found"):
             st.caption("A low bar is a class that the model misses.")
@@ -48,7 +48,7 @@ def show_training_detail(plant: Plant, model: StoredModel) -> None:
         with panel("compare", "Beside the rules and earlier models"):
             _compare(plant, model)
     if training.notes or training.curves:
-        with panel("notes", "What the method did"):
+        with st.expander("What the method did, for experts"):
             st.markdown("".join(f"\n- {plain(note)}" for note in training.notes))
             with st.grid(2, **CHART_GRID):
                 for number, curve in enumerate(training.curves):

@@ -155,6 +155,7 @@ class _Form:
             key=key,
             accept_new_options=True,
             placeholder=_TYPE_OR_CHOOSE if machine else "Name the machine first",
+            help="Where on the machine the sensor sat. Each point has its own trend." if alone else None,
             disabled=not machine,
             label_visibility="visible" if alone else "collapsed",
         )

@@ -17,8 +17,8 @@ def show_welcome(plant: Plant) -> None:
     own, demo = st.columns(2)
     with own, panel("own", ":material/upload: Start with your own recording"):
         st.markdown(
-            "Drop a CSV, text, WAV, FLAC, MAT or NumPy file and name its machine. With the running speed and the "
-            "bearing, fdcore can also name the damaged part."
+            "Drop a CSV, Excel, WAV, MAT, TDMS, UFF or similar file and name its machine. With the running speed and "
+            "the bearing, fdcore can also name the damaged part."
         )
         if st.button("Upload recordings", type="primary", disabled=not may("imports.run")):
             st.switch_page(paths.UPLOAD)
