@@ -59,8 +59,7 @@ def snapshot(store: Store, folder: Path) -> Store:
         except sqlite3.Error as error:
             raise StoreError(f"Cannot copy {path}: {error}. Check the disk's room, and run `fdcore check`.") from error
     copy = Store(folder)
-    with copy.write() as tx:  # folds in the log that a killed writer may have left
-        tx.run("UPDATE schema_version SET version = version")
+    copy.fold_log()
     return copy
 
 

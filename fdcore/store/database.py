@@ -66,13 +66,18 @@ class Database:
 
         Attaching and detaching cost more than a small transaction does. Everyone else waits meanwhile.
         """
-        with self._exclusive(), self._attachment(self.path, read_only=False):
+        with self._exclusive(), self._attachment(self.path, read_only=False, log_may_stay=True):
             self._version(Transaction(self._connection))
             _thread.idle_holder = self
             try:
                 yield
             finally:
                 _thread.idle_holder = None
+
+    def fold_log(self) -> None:
+        """Leave everything in the file itself, so that it can be packed or moved without its log."""
+        with self._exclusive(), self._attachment(self.path, read_only=False):
+            self._connection.execute("CHECKPOINT")
 
     def copy_to(self, folder: Path) -> None:
         """The file as it is between two transactions, with any log that a killed writer left."""
@@ -103,7 +108,11 @@ class Database:
             finally:
                 _thread.idle_holder = self
             return
-        with self._exclusive(), self._attached(self.path, read_only=read_only) as tx:
+        with (
+            self._exclusive(),
+            self._attachment(self.path, read_only=read_only, log_may_stay=True),
+            self._begun() as tx,
+        ):
             # A newer program may have migrated the file since this one started.
             self._version(tx)
             yield tx
@@ -143,14 +152,19 @@ class Database:
             yield tx
 
     @contextmanager
-    def _attachment(self, path: Path, *, read_only: bool) -> Iterator[None]:
+    def _attachment(self, path: Path, *, read_only: bool, log_may_stay: bool = False) -> Iterator[None]:
         run = self._connection.execute
         run(f"ATTACH {_literal(path)} AS plant {'(READ_ONLY)' if read_only else ''}")
         try:
             run("USE plant")
             yield
         finally:
-            run("USE memory; DETACH plant")
+            try:
+                run("USE memory; DETACH plant")
+            except duckdb.IOException as error:
+                # A full disk can keep the log from being folded into the file. What was committed is safe in the log.
+                if not (log_may_stay and "CHECKPOINT during DETACH" in str(error)):
+                    raise
 
     @contextmanager
     def _begun(self) -> Iterator[Transaction]:

@@ -139,3 +139,37 @@ def test_transactions_of_a_held_database_commit_and_roll_back_one_by_one(tmp_pat
                 pass
     with database.read() as tx:
         assert tx.column("SELECT n FROM numbers") == [1]
+
+
+FULL_DISK = """
+import resource, signal, sys
+from pathlib import Path
+from fdcore.errors import StoreError
+from fdcore.store.database import Database
+
+database = Database(Path(sys.argv[1]), migrations=["CREATE TABLE t AS SELECT 0.5::DOUBLE AS x"])
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, -1))
+for count in (1, 50_000, 2):
+    try:
+        with database.write() as tx:
+            tx.run(f"INSERT INTO t SELECT random() FROM range({count})")
+        print("stored")
+    except StoreError:
+        print("refused")
+try:
+    database.fold_log()
+except StoreError:
+    print("unfolded")
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on a process's file sizes.")
+def test_a_full_disk_reports_an_error_only_for_what_it_did_not_store(tmp_path):
+    said = subprocess.run([sys.executable, "-c", FULL_DISK, tmp_path], capture_output=True, text=True, check=True)
+    assert said.stdout.split() == ["stored", "refused", "stored", "unfolded"]
+    database = Database(tmp_path, migrations=[""])
+    database.fold_log()
+    assert not list(tmp_path.glob("*.wal*"))
+    with database.read() as tx:
+        assert tx.column("SELECT count(*) FROM t") == [4]
