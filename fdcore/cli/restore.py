@@ -6,17 +6,36 @@ from pathlib import Path
 from fdcore.cli import output
 from fdcore.cli.check import tell_problems
 from fdcore.plant import Plant, find_home
-from fdcore.plant.backups import restore
+from fdcore.plant.backups import RESTORER, restore
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="a file that `fdcore backup` wrote")
+    parser.add_argument(
+        "--keep-tokens", action="store_true", help="leave its API tokens in force, even any revoked since it was made"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     home = find_home(args.home)
-    found = restore(args.file, home, progress=output.show_progress)
+    found = restore(args.file, home, keep_tokens=args.keep_tokens, progress=output.show_progress)
     print(f"Restored {found.words}. Workspace: {home}")
-    if Plant(home).notifications.all():
-        output.tell("A backup has no receiver's address, so no alarm is sent yet. Add them again with `fdcore notify`.")
+    _tell_what_to_redo(Plant(home))
     return tell_problems(found, "They were there when the backup was made. Everything else is restored.")
+
+
+def _tell_what_to_redo(plant: Plant) -> None:
+    if users := ", ".join(user.name for user in plant.accounts.all()):
+        output.tell(
+            f"Everyone is signed out. The users have the passwords and roles of the backup's day: {users}. "
+            "Repeat any later change with `fdcore users`."
+        )
+    if revoked := ", ".join(token.name for token in plant.tokens.all() if token.revoked_by == RESTORER):
+        output.tell(
+            f"These API tokens are revoked: {revoked}. Make new ones with `fdcore tokens add`, "
+            "or restore into another folder with --keep-tokens."
+        )
+    if kept := ", ".join(token.name for token in plant.tokens.all() if not token.revoked_s):
+        output.tell(f"These API tokens are in force: {kept}. Revoke again any that was revoked after the backup.")
+    if plant.notifications.all():
+        output.tell("A backup has no receiver's address, so no alarm is sent yet. Add them again with `fdcore notify`.")

@@ -8,10 +8,13 @@ from fdcore.plant.checking import Checkup
 from fdcore.plant.export_all import export_all
 from fdcore.plant.home import database_exists
 from fdcore.plant.progress import Progress, no_progress
-from fdcore.store import archive, inventory
+from fdcore.store import archive, inventory, tokens
+from fdcore.store.accounts import AccountFile
 from fdcore.store.clock import now
 from fdcore.store.disk import flush_folder, scratch
 from fdcore.store.store import Store
+
+RESTORER = "a restore"  # who is shown to have revoked the tokens
 
 
 class Safekeeping:
@@ -50,9 +53,10 @@ class Safekeeping:
         return export_all(self._store, folder, progress)
 
 
-def restore(file: Path, home: Path, *, progress: Progress = no_progress) -> Checkup:
+def restore(file: Path, home: Path, *, keep_tokens: bool = False, progress: Progress = no_progress) -> Checkup:
     """Into a workspace that is new or holds nothing. It is unpacked and checked aside, and only then moved in.
 
+    A backup cannot know what was revoked after it, so every session ends and, unless kept, every API token.
     The `problems` are those that the workspace already had when it was backed up.
     """
     if not file.is_file():
@@ -62,6 +66,7 @@ def restore(file: Path, home: Path, *, progress: Progress = no_progress) -> Chec
         archive.unpack(file, staged)
         restored = Store(staged / "data")
         found = checking.inspect(restored, restored, progress)
+        _end_access(restored, keep_tokens=keep_tokens)
         present = Store(home / "data")
         # Under the lock, in case something was stored while the backup was being unpacked.
         with present.closed(inventory.has_data) as has_data:
@@ -69,6 +74,18 @@ def restore(file: Path, home: Path, *, progress: Progress = no_progress) -> Chec
                 raise _occupied(home)
             archive.move_in(staged, home)
     return found
+
+
+def _end_access(store: Store, *, keep_tokens: bool) -> None:
+    accounts = AccountFile(store.folder)
+    if accounts.path.exists():
+        with accounts.open(write=True) as tables:
+            tables.sign_out_everyone()
+    if not keep_tokens:
+        with store.write() as tx:
+            for token in tokens.listing(tx):
+                tokens.revoke(tx, token.name, RESTORER, now().timestamp())
+    store.fold_log()
 
 
 def _refuse_existing(file: Path) -> None:

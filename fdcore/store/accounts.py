@@ -89,6 +89,11 @@ class Tables:
     def end_sessions(self, name: str) -> None:
         self._run("DELETE FROM sessions WHERE name = ?", [name])
 
+    def sign_out_everyone(self) -> None:
+        """With a new key, so that no cookie can be made from a copy of the file either."""
+        self._run("DELETE FROM sessions")
+        self._run("UPDATE signing SET secret = ?", [secrets.token_urlsafe(32)])
+
     def log(self, name: str, action: str, subject: str) -> None:
         self._run("INSERT INTO activity VALUES (NULL, ?, ?, ?, ?)", [now().isoformat(), name, action, subject])
 

@@ -1,7 +1,7 @@
 import io
 
 from benchmarks.kills import Trial
-from fdcore.plant import Plant
+from fdcore.plant import Plant, Role
 from tests.plant.factories import samples, store
 
 
@@ -22,6 +22,20 @@ def test_backup_check_restore_and_export(fdcore, home, tmp_path):
     assert fdcore("restore", tmp_path / "b.zip")[0] == 1
     for words in (["restore", tmp_path / "b.zip"], ["check"]):
         assert fdcore(*words, "--home", tmp_path / "new")[0] == 0
+
+
+def test_a_restore_lets_in_nobody_who_was_shut_out_after_the_backup(fdcore, tmp_path):
+    plant, password = Plant(), "a long enough password"
+    plant.accounts.add("ana", password, Role.ADMIN)
+    session, secret = plant.accounts.sign_in("ana", password).session, plant.tokens.add("gateway")
+    plant.safekeeping.back_up(tmp_path / "b.zip")
+    for folder, options, words in (("new", [], "revoked: gateway"), ("kept", ["--keep-tokens"], "in force: gateway")):
+        code, _, told = fdcore("restore", tmp_path / "b.zip", "--home", tmp_path / folder, *options)
+        restored = Plant(tmp_path / folder)
+        assert code == 0 and words in told and "ana" in told
+        assert bool(restored.tokens.check(secret)) == bool(options)
+        assert not restored.accounts.signed_in(session)
+    assert plant.accounts.signed_in(session) and plant.tokens.check(secret)
 
 
 def test_deleting_asks_and_only_a_clear_yes_empties_the_bin(fdcore, monkeypatch):
