@@ -55,7 +55,9 @@ def get(tx: Transaction, upkeep_id: int, kind: Work) -> Upkeep:
 
 
 def add(tx: Transaction, new: Upkeep) -> Upkeep:
-    new = replace(new, id=tx.new_ids(1)[0], time_s=settings.get(tx).seconds(new.done_at), logged_at=now())
+    """It takes effect at `done_at`, unless it has a `time_s`."""
+    time_s = new.time_s or settings.get(tx).seconds(new.done_at)
+    new = replace(new, id=tx.new_ids(1)[0], time_s=time_s, logged_at=now())
     tx.insert("upkeep", [to_row(vars(new))])
     stale.mark_machines(tx, [new.machine_id], new.time_s)
     return new

@@ -74,6 +74,19 @@ def test_a_problem_that_goes_on_after_closing_alarms_again(plant, alarm):
     assert [one.state for one in plant.alarms.all()] == ["new", "closed"]
 
 
+def test_a_closing_does_not_cover_a_newer_reading_that_arrives_after_it(plant, alarm):
+    plant.alarms.close(alarm.id, proved=False)
+    closed = plant.alarms.get(alarm.id)
+    assert abs(closed.closed_at - closed.finding.noted_at) < timedelta(hours=1)
+    plant.imports.uploads([reading(3.5, 4.5)])
+    assert not plant.alarms.open()
+    route(plant, [7], 7)
+    new, old = plant.alarms.all()
+    assert (new.state, new.level, old.id, old.closed_at) == ("new", "danger", alarm.id, closed.closed_at)
+    plant.repairs.log(alarm.machine_id, on(8))
+    assert [one.state for one in plant.alarms.all()] == ["repaired", "closed"]
+
+
 @pytest.mark.parametrize(("level", "status"), [(STOPPED, "stopped"), (GARBLED, "alert")])
 @pytest.mark.parametrize("trouble", [[3.5, 3.5], [SPALLED]], ids=["alarm", "one alert"])
 def test_a_reading_that_cannot_tell_hides_nothing(plant, trouble, level, status):

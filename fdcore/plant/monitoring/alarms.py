@@ -22,6 +22,7 @@ from fdcore.store.transaction import Transaction
 from fdcore.store.upkeep import Upkeep, Work
 
 _LONGEST_SNOOZE_DAYS = 366
+_MOMENT_S = 0.001
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,7 @@ class Alarms:
                     fault=alarm.fault,
                     alarm_id=alarm.id,
                     logged_by=who(by),
+                    time_s=_closing_s(tx, alarm),
                 )
                 upkeep.add(tx, closure)
         return self.proposal(alarm_id)
@@ -174,9 +176,24 @@ class Alarms:
 
 def after_all_readings(tx: Transaction, machine_id: int) -> datetime:
     """Now, unless an instrument's clock has dated a reading later."""
+    return max(now(), from_seconds(_latest_s(tx, machine_id) + _MOMENT_S).replace(tzinfo=UTC))
+
+
+def _latest_s(tx: Transaction, machine_id: int) -> float:
     known = states.by_point(tx, [point.id for point in assets.points(tx, machine_id)])
-    latest = from_seconds(max((state.last_s for state in known.values()), default=0) + 0.001)
-    return max(now(), latest.replace(tzinfo=UTC))
+    return max((state.last_s for state in known.values()), default=0)
+
+
+def _closing_s(tx: Transaction, alarm: StoredAlarm) -> float:
+    """A closing covers only the readings that were there to be seen: a later one can alarm again, whenever it arrives.
+
+    Each closing has a moment of its own, since a replay finds its `done_at` by it.
+    """
+    time_s = max(_latest_s(tx, alarm.machine_id), alarm.last_seen_s) + _MOMENT_S
+    taken_s = {one.time_s for one in upkeep.of(tx, [alarm.machine_id])}
+    while time_s in taken_s:
+        time_s += _MOMENT_S
+    return time_s
 
 
 def _note(tx: Transaction, alarm: StoredAlarm, step: Step, by: str | None, **details: Any) -> None:
