@@ -40,6 +40,16 @@ def client(port, user):
     return client
 
 
+def test_the_api_takes_a_token_and_no_session_and_a_token_opens_no_page(home, port, client):
+    bearer = {"Authorization": f"Bearer {Plant(home).tokens.add('gateway', can_write=True)}"}
+    sensor, body = Client(port), "\n".join(str(n % 7 - 3) for n in range(9000))
+    post = "/api/v1/recordings?machine=Posted&unit=g&rate_hz=12000"
+    assert client.ask("/api/v1/alarms").status == client.ask(post, "POST", body).status == 401
+    assert sensor.ask(post, "POST", body, **bearer).status == 201
+    assert "Posted" in sensor.ask("/api/v1/machines", Host="plant.example", **bearer).text
+    assert sensor.ask("/_stcore/health", **bearer).status == 401
+
+
 def test_a_stranger_gets_nothing_but_the_form(port):
     stranger = Client(port, "fdcore_session=forged")
     paths = "/ /machine /static/js/a.js /media/a.xlsx /_stcore/health /_stcore/host-config /_stcore/metrics /auth/login"
