@@ -100,7 +100,7 @@ def _source_and_echoes(plant: Plant, alarm: StoredAlarm) -> list[int]:
 def _offer_labels(plant: Plant, alarm: StoredAlarm, proposal: Proposal) -> None:
     """Those that somebody has labelled otherwise start unticked."""
     waiting = [one for one in proposal.recordings if one.label != proposal.label]
-    label = plain(label_words(proposal.label))
+    label = plain(label_words(proposal.label or ""))
     if done := len(proposal.recordings) - len(waiting):
         st.markdown(f":material/label: {count(done, 'recording')} labelled **{label}**.")
     if not waiting:

@@ -79,6 +79,7 @@ def show_names(found: Sources, pattern: Pattern | None) -> None:
     ]
     table = pd.DataFrame(sorted(rows, key=lambda row: not row["Problem"]))
     table["Label"] = table["Label"].map(label_words)
+    table["Speed, rpm"] = table["Speed, rpm"].str.removesuffix(".0")
     good, bad = table[table["Problem"] == ""], table[table["Problem"] != ""]
     if good.empty:
         raise BadSetting(f"No file can be imported like this. {bad['Problem'].iloc[0]}")

@@ -46,12 +46,14 @@ def show_outcomes(plant: Plant, outcomes: list[Outcome]) -> None:
     st.html(
         f'<script>/* {key} */ document.querySelector(".stMain").scrollTo(0, 0)</script>', unsafe_allow_javascript=True
     )
-    ranked = sorted(outcomes, key=lambda one: (one.verdict is not None, one.verdict and -one.verdict.status.rank))
+    ranked = sorted(outcomes, key=_worst_first)
     about = f"{tally(outcomes)}."
     if len(outcomes) > MOST_CARDS:
         _list_files(outcomes, key=key)
         worst: dict[int, Outcome] = {}
-        for one in ranked:
+        # Of equally bad readings the last, since its advice rests on the most history.
+        last_first = outcomes[::-1]
+        for one in sorted(last_first, key=_worst_first):
             if one.point:
                 worst.setdefault(one.point.id, one)
         ranked, about = list(worst.values()), "The worst of these readings at each point."
@@ -64,6 +66,10 @@ def show_outcomes(plant: Plant, outcomes: list[Outcome]) -> None:
             machine_link(markup.outcome_row(outcome), name=outcome.machine.name, query=query, key=str(number))
         else:
             st.html(markup.outcome_row(outcome))
+
+
+def _worst_first(outcome: Outcome) -> tuple[bool, int]:
+    return (True, -outcome.verdict.status.rank) if outcome.verdict else (False, 0)
 
 
 def _list_files(outcomes: list[Outcome], *, key: str) -> None:

@@ -107,15 +107,17 @@ def edit_baseline(plant: Plant, point: Point, history: pd.DataFrame) -> None:
             return
         if not may("baselines.pick"):
             return
-        key, usual = f"period-{point.id}-{len(periods)}", times[:_USUAL_READINGS]
+        is_raised = history["status"].isin(("watch", "alert", "danger"))
+        sound = int((~is_raised[history["time_known"]]).cummin().sum())
+        key, usual = f"period-{point.id}-{len(periods)}", times[: min(sound or len(times), _USUAL_READINGS)]
         with st.container(horizontal=True, vertical_alignment="bottom"):
             start = fields.time_field("From", usual[0].to_pydatetime(), key=f"{key}-from")
             end = fields.time_field("To", usual[-1].to_pydatetime(), key=f"{key}-to")
             note = st.text_input("Why", key=f"{key}-note", placeholder="Optional")
         if not (start and end):
             return
-        inside = history[history["time_known"] & history["time"].dt.floor("min").between(start, end)]
-        if raised := int(inside["status"].isin(("watch", "alert", "danger")).sum()):
+        inside = is_raised[history["time_known"] & history["time"].dt.floor("min").between(start, end)]
+        if raised := int(inside.sum()):
             st.warning(
                 f"{raised:,} of these {count(len(inside), 'reading')} are at Watch or worse. As the baseline, their "
                 "level would count as normal."
