@@ -39,8 +39,8 @@ STATED = {"rate_hz": 12_000, "unit": "g", "rpm": 1797, "bearing": "6205"}
 # `fdcore import`, with small batches, so that one run has several commits to be killed between.
 IMPORTER = """
 import sys
-import fdcore.cli.importing, fdcore.plant.imports
-fdcore.plant.imports.BATCH_CHANNELS = 6
+import fdcore.cli.importing, fdcore.plant.importing.imports
+fdcore.plant.importing.imports.BATCH_CHANNELS = 6
 print("ready", flush=True)
 sys.exit(fdcore.cli.main(sys.argv[1:]))
 """

@@ -9,7 +9,7 @@ from fdcore.cli import options, output
 from fdcore.cli.importing import stated, tally, tell_outcomes
 from fdcore.errors import BadSetting, StoreError
 from fdcore.plant import Plant, Result
-from fdcore.plant.watching import SETTLE_S
+from fdcore.plant.importing.watching import SETTLE_S
 
 _POLLS_S = (0.1, 5.0)
 

@@ -12,14 +12,17 @@ if TYPE_CHECKING:
     from fdcore.plant.files import Diagnosis as Diagnosis
     from fdcore.plant.files import diagnose_file as diagnose_file
     from fdcore.plant.home import find_home as find_home
-    from fdcore.plant.import_log import Undoing as Undoing
+    from fdcore.plant.importing.import_log import Undoing as Undoing
+    from fdcore.plant.importing.machine_lists import ListChange as ListChange
+    from fdcore.plant.importing.machine_lists import ListPlan as ListPlan
+    from fdcore.plant.importing.outcomes import Outcome as Outcome
+    from fdcore.plant.importing.outcomes import Result as Result
+    from fdcore.plant.importing.profiles import Profile as Profile
     from fdcore.plant.jobs.requests import AdaptRequest as AdaptRequest
     from fdcore.plant.jobs.requests import RescoreRequest as RescoreRequest
     from fdcore.plant.jobs.requests import TrainRequest as TrainRequest
     from fdcore.plant.labelling import LabelEdit as LabelEdit
     from fdcore.plant.labelling import LabelPage as LabelPage
-    from fdcore.plant.machine_lists import ListChange as ListChange
-    from fdcore.plant.machine_lists import ListPlan as ListPlan
     from fdcore.plant.modelling.transfer import ConditionSummary as ConditionSummary
     from fdcore.plant.modelling.transfer import SampleReview as SampleReview
     from fdcore.plant.modelling.wording import answer_words as answer_words
@@ -33,14 +36,11 @@ if TYPE_CHECKING:
     from fdcore.plant.monitoring.trends import Outlook as Outlook
     from fdcore.plant.monitoring.trends import Trend as Trend
     from fdcore.plant.notifying.notifications import ReceiverState as ReceiverState
-    from fdcore.plant.outcomes import Outcome as Outcome
-    from fdcore.plant.outcomes import Result as Result
     from fdcore.plant.overview import MachineHealth as MachineHealth
     from fdcore.plant.overview import Overview as Overview
     from fdcore.plant.overview import Sister as Sister
     from fdcore.plant.plant import Plant as Plant
     from fdcore.plant.point_health import PointHealth as PointHealth
-    from fdcore.plant.profiles import Profile as Profile
     from fdcore.plant.readings import Reading as Reading
     from fdcore.plant.sources import Upload as Upload
     from fdcore.readers import Settings as Settings
@@ -84,13 +84,13 @@ _MODULES = {
     "fdcore.plant.notifying.notifications": ("ReceiverState",),
     "fdcore.plant.access.accounts": ("Accounts",),
     "fdcore.store.accounts": ("Role", "User"),
-    "fdcore.plant.outcomes": ("Outcome", "Result"),
+    "fdcore.plant.importing.outcomes": ("Outcome", "Result"),
     "fdcore.plant.files": ("Diagnosis", "diagnose_file"),
     "fdcore.plant.comparisons": ("Comparison",),
-    "fdcore.plant.import_log": ("Undoing",),
+    "fdcore.plant.importing.import_log": ("Undoing",),
     "fdcore.store.import_log": ("LoggedImport",),
-    "fdcore.plant.profiles": ("Profile",),
-    "fdcore.plant.machine_lists": ("ListChange", "ListPlan"),
+    "fdcore.plant.importing.profiles": ("Profile",),
+    "fdcore.plant.importing.machine_lists": ("ListChange", "ListPlan"),
     "fdcore.readers.patterns": ("NameMatch", "Pattern"),
     "fdcore.plant.home": ("find_home",),
     "fdcore.plant.overview": ("MachineHealth", "Overview", "Sister"),

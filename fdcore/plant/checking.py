@@ -6,7 +6,7 @@ import numpy as np
 
 from fdcore.errors import BadModel, StoreError
 from fdcore.plant.counting import count
-from fdcore.plant.drafts import fingerprint
+from fdcore.plant.importing.drafts import fingerprint
 from fdcore.plant.progress import Progress, no_progress
 from fdcore.store import archive, inventory
 from fdcore.store.store import Store

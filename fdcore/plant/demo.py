@@ -5,11 +5,11 @@ from datetime import datetime
 from fdcore.errors import FdError
 from fdcore.plant import sources
 from fdcore.plant.demo_machines import INTERVAL, MACHINES, DemoMachine, history, time_of
-from fdcore.plant.imports import Imports
+from fdcore.plant.importing.imports import Imports
+from fdcore.plant.importing.outcomes import Result
 from fdcore.plant.monitoring.alarms import Alarms
 from fdcore.plant.monitoring.histories import catch_up
 from fdcore.plant.monitoring.upkeep import Repairs
-from fdcore.plant.outcomes import Result
 from fdcore.plant.progress import Progress, no_progress
 from fdcore.store import assets, recordings, settings
 from fdcore.store.clock import now

@@ -12,12 +12,14 @@ from fdcore.plant.comparisons import Comparisons
 from fdcore.plant.demo import Demo
 from fdcore.plant.export import write_csv
 from fdcore.plant.home import find_home
-from fdcore.plant.import_log import ImportLog
-from fdcore.plant.imports import Imports
+from fdcore.plant.importing.import_log import ImportLog
+from fdcore.plant.importing.imports import Imports
+from fdcore.plant.importing.machine_lists import MachineLists
+from fdcore.plant.importing.profiles import Profiles
+from fdcore.plant.importing.watching import SETTLE_S, Watcher
 from fdcore.plant.jobs.queue import Jobs
 from fdcore.plant.jobs.requests import RescoreRequest
 from fdcore.plant.labelling import Labels
-from fdcore.plant.machine_lists import MachineLists
 from fdcore.plant.machines import Machines, Points
 from fdcore.plant.modelling.activations import Activations
 from fdcore.plant.modelling.models import Models
@@ -31,12 +33,10 @@ from fdcore.plant.monitoring.trends import Trends
 from fdcore.plant.monitoring.upkeep import BaselinePeriods, Repairs
 from fdcore.plant.notifying.notifications import Notifications
 from fdcore.plant.overview import MachineHealth, Overview, Sister, machine_health, plant_overview, sisters_of
-from fdcore.plant.profiles import Profiles
 from fdcore.plant.recordings import Recordings
 from fdcore.plant.settings import Preferences
 from fdcore.plant.tokens import Tokens
 from fdcore.plant.verdicts import Verdicts
-from fdcore.plant.watching import SETTLE_S, Watcher
 from fdcore.readers import Settings
 from fdcore.readers.patterns import Pattern
 from fdcore.store.store import Store

@@ -9,8 +9,8 @@ import streamlit as st
 
 from fdcore.errors import BadSetting, FdError
 from fdcore.plant import Outcome, Pattern, Plant, Settings
-from fdcore.plant.bulk_drop import Remark, refusal_of, rehearse, sample_of
-from fdcore.plant.drop import Drop, read_entries
+from fdcore.plant.importing.bulk_drop import Remark, refusal_of, rehearse, sample_of
+from fdcore.plant.importing.drop import Drop, read_entries
 from fdcore.plant.listing import Listing
 from fdcore.plant.sources import Parcel, Sources, from_listing
 from fdcore.reports.sheets import bare_reason

@@ -9,7 +9,7 @@ import streamlit as st
 from fdcore.diagnosis.bearings import Bearing
 from fdcore.plant import Pattern, Plant, Profile, Settings
 from fdcore.plant.facts import clean_text
-from fdcore.plant.placement import show, word
+from fdcore.plant.importing.placement import show, word
 from fdcore.signals.units import UNITS
 from pages.parts import fields
 from pages.parts.display import sure_to_delete

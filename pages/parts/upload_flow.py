@@ -3,7 +3,7 @@
 import streamlit as st
 
 from fdcore.plant import Outcome, Plant, Settings
-from fdcore.plant.drop import Drop, list_drop
+from fdcore.plant.importing.drop import Drop, list_drop
 from fdcore.readers import EXTENSIONS, MAX_FILE_BYTES
 from pages.parts.bulk_flow import Held, import_in_bulk
 from pages.parts.display import panel

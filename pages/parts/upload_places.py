@@ -8,8 +8,8 @@ import streamlit as st
 
 from fdcore.diagnosis.bearings import Bearing
 from fdcore.plant import Machine, Plant, Point, Remembered, Settings
-from fdcore.plant.drop import Dropped
 from fdcore.plant.facts import clean_text
+from fdcore.plant.importing.drop import Dropped
 from pages.parts import fields
 from pages.parts.state import selected
 from pages.parts.text import bearing_words, count, joined, limits_words, plain

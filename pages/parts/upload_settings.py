@@ -9,7 +9,7 @@ import streamlit as st
 
 from fdcore.errors import BadSetting, FdError
 from fdcore.plant import Settings, Upload
-from fdcore.plant.bulk_drop import refusal_of
+from fdcore.plant.importing.bulk_drop import refusal_of
 from fdcore.readers import parse_time, resolve
 from fdcore.signals.units import UNITS
 from pages.parts import fields

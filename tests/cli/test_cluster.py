@@ -17,8 +17,9 @@ from distributed import Client, LocalCluster
 from fdcore.diagnosis import verdict as rules
 from fdcore.errors import BadSetting, FdError
 from fdcore.learning.progress import SILENT
-from fdcore.plant import Plant, RescoreRequest, TrainRequest, cluster, preparing, workers
+from fdcore.plant import Plant, RescoreRequest, TrainRequest, cluster, workers
 from fdcore.plant.calls import Call, in_batches
+from fdcore.plant.importing import preparing
 from fdcore.plant.jobs import tasks
 from tests.plant.labelled import fill, trained
 from tests.plant.loggers import route, write
@@ -147,9 +148,9 @@ def test_a_dead_worker_costs_nothing_and_the_last_one_ends_the_wait(client, fdco
     """Last of those that use the cluster, since it uses it up."""
 
     def die_at_next_task():
-        import fdcore.plant.preparing
+        import fdcore.plant.importing.preparing
 
-        fdcore.plant.preparing._Task.run = lambda task: os._exit(1)
+        fdcore.plant.importing.preparing._Task.run = lambda task: os._exit(1)
 
     monkeypatch.setattr(preparing, "_TASK_FILES", 1)
     files, address = write(tmp_path / "files", route(range(1, 21))), client.scheduler.address

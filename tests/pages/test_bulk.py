@@ -7,7 +7,7 @@ from datetime import datetime
 from python_calamine import CalamineWorkbook
 
 from fdcore.plant import Outcome, Pattern, Result, Settings, sources
-from fdcore.plant.bulk_drop import SAMPLE_FILES
+from fdcore.plant.importing.bulk_drop import SAMPLE_FILES
 from fdcore.reports.sheets import import_summary, machine_list_template
 from fdcore.signals.units import UNITS
 from tests.pages.helpers import MARKUP, RATE_HZ, RPM, csv_bytes, errors, press, prose, signal, store, text, widget

@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 from benchmarks.scale_plant import build
-from fdcore.plant import JobState, Plant, batch, verdicts
+from fdcore.plant import JobState, Plant, verdicts
+from fdcore.plant.importing import batch
 from fdcore.plant.modelling import answers
 from fdcore.store import stale
 from tests.pages.helpers import csv_bytes, prose, signal

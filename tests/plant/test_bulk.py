@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from fdcore.errors import BadSetting
-from fdcore.plant import Plant, Settings, imports, preparing, sources, spreading
-from fdcore.plant.drop import read_drop
+from fdcore.plant import Plant, Settings, sources, spreading
+from fdcore.plant.importing import imports, preparing
+from fdcore.plant.importing.drop import read_drop
 from fdcore.store import waveforms
 from tests.plant.loggers import LOGGER, NAMES, route, stored, text, write, zipped
 

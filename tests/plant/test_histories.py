@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from fdcore.errors import BadSetting
 from fdcore.health.events import AlarmLimits
-from fdcore.plant import Plant, imports, sources
-from fdcore.plant.batch import DEFERRED
+from fdcore.plant import Plant, sources
+from fdcore.plant.importing import imports
+from fdcore.plant.importing.batch import DEFERRED
 from fdcore.plant.modelling.examples import specimen_of
 from fdcore.plant.monitoring import histories, replay
 from tests.plant.routes import GARBLED, SPALLED, STOPPED, exported, on, reading, results, route
@@ -106,7 +107,7 @@ def test_a_new_reading_replays_only_the_last_acquisition_and_a_late_one_little_m
 
 def test_a_shuffled_bulk_import_leaves_long_replays_to_its_end(plant, replayed, monkeypatch):
     monkeypatch.setattr(imports, "BATCH_CHANNELS", 20)
-    monkeypatch.setattr("fdcore.plant.batch._REPLAYED_ANYWAY", -90)
+    monkeypatch.setattr("fdcore.plant.importing.batch._REPLAYED_ANYWAY", -90)
     backwards = [reading(day, 1 if day < 98 else 3.5) for day in reversed(range(100))]
     outcomes = list(plant.imports.stream(sources.from_uploads(backwards)))
     assert replayed == [20, 100] and DEFERRED in outcomes[-21].notes and DEFERRED not in outcomes[-1].notes

@@ -8,8 +8,9 @@ from hypothesis.extra.numpy import arrays
 
 from fdcore.diagnosis import assess
 from fdcore.errors import StoreError
-from fdcore.plant import Result, Settings, imports, sources
-from fdcore.plant.drafts import fingerprint
+from fdcore.plant import Result, Settings, sources
+from fdcore.plant.importing import imports
+from fdcore.plant.importing.drafts import fingerprint
 from fdcore.readers import Channel
 from fdcore.store import states
 from tests.plant.factories import RPM, G, day, samples, store, upload, write_wav

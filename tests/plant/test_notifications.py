@@ -11,7 +11,8 @@ import trustme
 from filelock import FileLock
 
 from fdcore.errors import BadSetting, FdError
-from fdcore.plant import Email, Webhook, imports, sources
+from fdcore.plant import Email, Webhook, sources
+from fdcore.plant.importing import imports
 from fdcore.plant.jobs import launcher
 from fdcore.plant.monitoring import histories
 from fdcore.plant.notifying import sender

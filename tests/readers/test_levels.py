@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from fdcore.plant import Plant
-from fdcore.plant.drop import read_drop
 from fdcore.plant.files import diagnose_file
+from fdcore.plant.importing.drop import read_drop
 from fdcore.plant.sources import from_paths
 from fdcore.readers import Channel, Settings, unit_doubts
 from fdcore.signals.units import G_M_S2, UNITS

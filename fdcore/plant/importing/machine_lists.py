@@ -13,7 +13,7 @@ from fdcore.plant.facts import (
     check_point_facts,
     clean_name,
 )
-from fdcore.plant.placement import same, save_places, show, word
+from fdcore.plant.importing.placement import same, save_places, show, word
 from fdcore.plant.progress import Progress, no_progress
 from fdcore.plant.sources import stated_facts
 from fdcore.plant.verdicts import Verdicts

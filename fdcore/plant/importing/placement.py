@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from fdcore.diagnosis.bearings import Bearing
-from fdcore.plant.drafts import Draft, filled_in
 from fdcore.plant.facts import orders_of
+from fdcore.plant.importing.drafts import Draft, filled_in
 from fdcore.store import assets
 from fdcore.store.records import Machine, Places, Point, Recording
 from fdcore.store.transaction import Transaction

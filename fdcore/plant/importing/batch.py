@@ -10,14 +10,14 @@ from fdcore.diagnosis import assess
 from fdcore.diagnosis import verdict as rules
 from fdcore.diagnosis.verdict import Verdict
 from fdcore.errors import FdError, NotFound
-from fdcore.plant.drafts import Draft
 from fdcore.plant.facts import setup_for
-from fdcore.plant.import_run import Run
+from fdcore.plant.importing.drafts import Draft
+from fdcore.plant.importing.import_run import Run
+from fdcore.plant.importing.outcomes import Outcome, Result, refused
+from fdcore.plant.importing.placement import place, remarks, unapplied
+from fdcore.plant.importing.preparing import Prepared
 from fdcore.plant.labels import label_fields
 from fdcore.plant.monitoring.histories import catch_up
-from fdcore.plant.outcomes import Outcome, Result, refused
-from fdcore.plant.placement import place, remarks, unapplied
-from fdcore.plant.preparing import Prepared
 from fdcore.plant.readings import Reading, load_readings
 from fdcore.plant.sources import Refusal, contained
 from fdcore.plant.verdicts import Verdicts

@@ -13,8 +13,8 @@ from fdcore.diagnosis import assess
 from fdcore.diagnosis.bearings import Bearing
 from fdcore.errors import FdError, UnreadableFile
 from fdcore.plant import sources
-from fdcore.plant.drafts import Draft, draft, filled_in, machine_name
 from fdcore.plant.facts import setup_for
+from fdcore.plant.importing.drafts import Draft, draft, filled_in, machine_name
 from fdcore.plant.sources import Parcel, Refusal, Source
 from fdcore.plant.spreading import shares_files, spread
 from fdcore.store.records import Places

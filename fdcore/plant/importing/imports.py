@@ -6,13 +6,13 @@ from pathlib import Path
 
 from fdcore.diagnosis.verdict import Verdict
 from fdcore.plant import sources
-from fdcore.plant.batch import DEFERRED, store_batch
-from fdcore.plant.drafts import Draft
-from fdcore.plant.import_run import Kind, Run
+from fdcore.plant.importing.batch import DEFERRED, store_batch
+from fdcore.plant.importing.drafts import Draft
+from fdcore.plant.importing.import_run import Kind, Run
+from fdcore.plant.importing.outcomes import Outcome, Result
+from fdcore.plant.importing.preparing import Facts, Prepared, machines_of, prepare_all
 from fdcore.plant.labels import who
 from fdcore.plant.modelling.examples import read_all
-from fdcore.plant.outcomes import Outcome, Result
-from fdcore.plant.preparing import Facts, Prepared, machines_of, prepare_all
 from fdcore.plant.progress import Progress, no_progress
 from fdcore.plant.sources import Ask, Parcel, Sources, Upload
 from fdcore.readers import Settings, read_manifest

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from fdcore.plant.facts import clean_text
-from fdcore.plant.preparing import Prepared
+from fdcore.plant.importing.preparing import Prepared
 from fdcore.store import import_log
 from fdcore.store.clock import now
 from fdcore.store.import_log import SeenFile

@@ -7,10 +7,10 @@ from time import monotonic
 
 from fdcore.errors import BadSetting, NotFound
 from fdcore.plant import sources
-from fdcore.plant.imports import Imports
+from fdcore.plant.importing.imports import Imports
+from fdcore.plant.importing.outcomes import Outcome
+from fdcore.plant.importing.superseding import remove_superseded
 from fdcore.plant.listing import Entry, Listing, is_manifest
-from fdcore.plant.outcomes import Outcome
-from fdcore.plant.superseding import remove_superseded
 from fdcore.readers import Settings
 from fdcore.readers.patterns import Pattern
 from fdcore.store import import_log
