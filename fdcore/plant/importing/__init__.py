@@ -1,0 +1,1 @@
+"""Getting recordings and machine lists into a workspace: previews, the import itself, its log and watched folders."""
