@@ -69,8 +69,16 @@ def move_times(tx: Transaction, zone: ZoneInfo | None) -> None:
     instants = {text: to_instant(datetime.fromisoformat(text), zone) for text in texts if text}
     tx.run("CREATE TEMP TABLE moved (given VARCHAR, instant TIMESTAMP, time_s DOUBLE)")
     tx.insert("moved", [{"given": text, "instant": one, "time_s": to_seconds(one)} for text, one in instants.items()])
+    # A closing stays just after the last reading that it covers.
+    tx.run("""
+        UPDATE upkeep u SET time_s = u.time_s + coalesce((
+            SELECT max(moved.time_s) - max(epoch(r.instant))
+            FROM recordings r JOIN points p ON p.id = r.point_id JOIN moved ON r.taken_at = given
+            WHERE p.machine_id = u.machine_id AND epoch(r.instant) <= u.time_s
+        ), 0) WHERE kind = 'closure'
+    """)
     tx.run("UPDATE recordings SET instant = moved.instant FROM moved WHERE taken_at = given")
-    tx.run("UPDATE upkeep SET time_s = moved.time_s FROM moved WHERE done_at = given")
+    tx.run("UPDATE upkeep SET time_s = moved.time_s FROM moved WHERE done_at = given AND kind <> 'closure'")
     # The alarms move too, so that the replay still knows them by their times.
     for name in ("raised", "last_seen", "closed"):
         tx.run(f"UPDATE alarms SET {name}_s = moved.time_s FROM moved WHERE {name}_at = given")

@@ -83,6 +83,9 @@ def test_a_closing_does_not_cover_a_newer_reading_that_arrives_after_it(plant, a
     route(plant, [7], 7)
     new, old = plant.alarms.all()
     assert (new.state, new.level, old.id, old.closed_at) == ("new", "danger", alarm.id, closed.closed_at)
+    for zone in ("America/Chicago", "Asia/Tokyo"):
+        plant.settings.update(time_zone=zone)
+        assert [(one.id, one.state) for one in plant.alarms.all()] == [(new.id, "new"), (old.id, "closed")]
     plant.repairs.log(alarm.machine_id, on(8))
     assert [one.state for one in plant.alarms.all()] == ["repaired", "closed"]
 
