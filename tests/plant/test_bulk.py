@@ -10,7 +10,7 @@ import pytest
 from fdcore.errors import BadSetting
 from fdcore.plant import Plant, Settings, sources, spreading
 from fdcore.plant.importing import imports, preparing
-from fdcore.plant.importing.drop import read_drop
+from fdcore.plant.importing.drop import list_drop, read_entries
 from fdcore.store import waveforms
 from tests.plant.loggers import LOGGER, NAMES, route, stored, text, write, zipped
 
@@ -70,7 +70,8 @@ def test_an_unreadable_manifest_keeps_its_files_from_being_misfiled(plant, pack)
 @pytest.mark.parametrize("as_zip", [True, False])
 def test_a_drop_takes_folders_zips_and_a_pattern(plant, as_zip):
     files = MANIFEST | route([3]) | CLUTTER | {"pump/odd.txt": text(9)}
-    drop = read_drop([("in.zip", zipped(files))] if as_zip else list(files.items())).named_by(NAMES, LOGGER)
+    listing = list_drop([("in.zip", zipped(files))] if as_zip else list(files.items()))
+    drop = read_entries(listing.entries).named_by(NAMES, LOGGER)
     assert sorted(one.known.machine for one in drop.channels) == ["A", "B", "pump"]
     assert len(drop.problems) == 1 and "does not fit" in drop.problems[0]
     assert results(plant.imports.run(drop.sources())) == ["imported"] * 3 + ["refused"]

@@ -5,7 +5,7 @@ import pytest
 
 from fdcore.plant import Plant
 from fdcore.plant.files import diagnose_file
-from fdcore.plant.importing.drop import read_drop
+from fdcore.plant.importing.drop import list_drop, read_entries
 from fdcore.plant.sources import from_paths
 from fdcore.readers import Channel, Settings, unit_doubts
 from fdcore.signals.units import G_M_S2, UNITS
@@ -53,7 +53,8 @@ def test_the_doubt_reaches_diagnosis_preview_and_import(tmp_path):
     np.savetxt(path, G_M_S2 * (1 + WAVE_G), header=f"fs: {RATE_HZ}\nunit: g")
     (note,) = diagnose_file(path, home=tmp_path / "home")[0].notes
     assert "gravity" in note
-    assert read_drop([(path.name, path.read_bytes())]).channels[0].source.channel_notes == (note,)
+    drop = read_entries(list_drop([(path.name, path.read_bytes())]).entries)
+    assert drop.channels[0].source.channel_notes == (note,)
     plant = Plant(tmp_path / "home")
     (outcome,) = plant.imports.stream(from_paths([path], Settings()))
     assert note in outcome.notes

@@ -66,11 +66,10 @@ class _File:
 
 @dataclass
 class Drop:
-    """`refusals` say why a file or a manifest's row is left out; `notes` are remarks on the drop as a whole."""
+    """`refusals` say why a file or a manifest's row is left out."""
 
     channels: list[Dropped] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
     _files: list[_File] = field(default_factory=list)
     _unread: list[Refusal] = field(default_factory=list)
 
@@ -112,12 +111,6 @@ class Drop:
 
     def _refuse(self, name: str, reason: object) -> None:
         self._unread.append(Refusal(len(self._unread), name, None, str(reason)))
-
-
-def read_drop(files: Sequence[tuple[str, bytes]]) -> Drop:
-    """List the files as `list_drop` does, and decode them all."""
-    listing = list_drop(files)
-    return replace(read_entries(listing.entries), notes=listing.notes)
 
 
 def read_entries(entries: Sequence[Entry]) -> Drop:
