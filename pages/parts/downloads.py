@@ -5,10 +5,10 @@ from functools import partial
 from typing import Literal
 
 import streamlit as st
-from fdcore.reports.machine_report import machine_report
 
 from fdcore.plant import Machine, Plant
 from fdcore.reports.document import Document, file_name
+from fdcore.reports.machine_report import machine_report
 
 Look = Literal["secondary", "tertiary"]
 
