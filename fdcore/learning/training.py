@@ -24,7 +24,7 @@ from fdcore.learning.review import review
 from fdcore.learning.scores import Calibration, Score, balanced_accuracy, score
 from fdcore.learning.shape import distances_db
 from fdcore.learning.splits import LATER_FROM, HeldOut, hardest_plan
-from fdcore.learning.windows import mean_by_example
+from fdcore.learning.windows import Windows, mean_by_example
 
 MEMORY_PER_CLASS = 128
 LEAST_RADIUS_DB = 3.0  # remounting a sensor changes a spectrum by about this much
@@ -97,7 +97,9 @@ def train(
     folds = folds or (min(entry.folds[preset], 5) if len(labelled) > _MANY_EXAMPLES else entry.folds[preset])
     final_from = 1 - (1 - reading) / (min(folds, 5) + 1)
     tested = _test(new, data, entry, preset, folds, progress.part(reading, final_from))
-    classifier = new().fit(data.windows, progress.part(final_from, 1, "Final model"))
+    classifier = new().fit(
+        _bounded(data.windows, entry.windows[preset], seed), progress.part(final_from, 1, "Final model")
+    )
 
     held_out_score, known = tested.score(), data.origins.labelled
     scope = Scope(
@@ -144,13 +146,21 @@ def _test(
     for fold, test in enumerate(tests):
         part = progress.part(fold / len(tests), (fold + 1) / len(tests), f"Test {fold + 1} of {len(tests)}")
         # Unlabelled recordings of a held-out machine are held out too.
-        classifier = new().fit(data.of(~test), part)
+        classifier = new()
+        classifier.fit(_bounded(data.of(~test), entry.windows[preset], classifier.random_state), part)
         held = data.of(test).labelled
         index.append(np.unique(held.example))
         probabilities.append(mean_by_example(classifier.predict_proba(held.x), held.example))
     dealt = [[(one.key, one.span, one.label) for one in map(data.examples.__getitem__, fold)] for fold in index]
     split = hashlib.sha256(msgspec.json.encode(dealt)).hexdigest()[:16]
     return _Tested(plan.held_out, data, np.concatenate(index), np.concatenate(probabilities), split)
+
+
+def _bounded(windows: Windows, budget: int, seed: int) -> Windows:
+    """Every example gives two windows, so thousands of examples would overrun the method's budget many times."""
+    if len(windows) <= 2 * budget:
+        return windows
+    return windows.sample(2 * budget // np.unique(windows.y).size, np.random.default_rng(seed))
 
 
 def _later_parts(blank: Classifier, data: Dataset, windows: int) -> tuple[Dataset, list[np.ndarray]]:
