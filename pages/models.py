@@ -37,7 +37,7 @@ def show_page(plant: Plant) -> None:
         with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
             model = models[url_choice("model", "Model", {ref: ref for ref in models}, next(iter(models)))]
             offer_export(plant, model)
-            deleting = may("models.delete") and sure_to_delete(model.ref, key=f"model-{model.id}")
+            deleting = may("models.delete") and sure_to_delete(model.ref, key=f"model-{model.id}", to_bin=True)
         if deleting:
             with explain_errors():
                 plant.models.delete(model.ref)

@@ -37,7 +37,7 @@ def correct_recordings(plant: Plant, machine: Machine) -> None:
         _correct(plant, chosen, key=key)
         with st.container(horizontal=True):
             destination = _ask_destination(plant, point, key=key)
-            deleting = sure_to_delete(count(len(ids), "recording"), key=key)
+            deleting = sure_to_delete(count(len(ids), "recording"), key=key, to_bin=True)
         with explain_errors(), progress_bar(RECOMPUTING) as progress:
             if destination:
                 plant.recordings.move(ids, destination.id, progress=progress)

@@ -50,8 +50,9 @@ def table_height(rows: int, *, most: int = 8) -> int | Literal["content"]:
     return "content" if rows <= most else 33 * (most + 1)
 
 
-def sure_to_delete(what: str, *, key: str) -> bool:
+def sure_to_delete(what: str, *, key: str, to_bin: bool = False) -> bool:
     """A Delete button that asks first. True once the user has said yes."""
     with st.popover("Delete", icon=":material/delete:", key=f"{key}-ask"):
-        st.markdown(f"Delete {plain(what)}? An admin can restore it from the bin.")
+        afterwards = "An admin can restore it from the bin." if to_bin else "This cannot be undone."
+        st.markdown(f"Delete {plain(what)}? {afterwards}")
         return st.button("Yes, delete", type="primary", key=f"{key}-delete")

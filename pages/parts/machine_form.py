@@ -153,7 +153,8 @@ def _offer_retiring(item: Machine | Point, set_retired: Callable[[bool], object]
 
 
 def _offer_deleting(item: Machine | Point, delete: Callable[[int], None], action: str) -> None:
-    if may(action) and sure_to_delete(f"{item.name} with all its recordings and alarms", key=f"asset-{item.id}"):
+    what = f"{item.name} with all its recordings and alarms"
+    if may(action) and sure_to_delete(what, key=f"asset-{item.id}", to_bin=True):
         with explain_errors():
             delete(item.id)
             confirm(f"{item.name} is in the bin.")

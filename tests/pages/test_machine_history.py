@@ -86,5 +86,6 @@ def test_a_repair_ends_the_alarm_and_marks_the_trend(open_page, plant):
     at = open_page("machine", view=RECORD)
     assert MARKUP in text(at)
     assert "Repaired No finding yet" in text(at)
+    assert any("from the log? This cannot be undone." in one.value for one in at.markdown)
     press(at, "Yes, delete")
-    assert plant.alarms.open()
+    assert plant.alarms.open() and not plant.bin.all()

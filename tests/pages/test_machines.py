@@ -63,7 +63,7 @@ def test_correcting_the_speed_of_many_recordings_recomputes_them(open_page, plan
 def test_deleting_takes_only_the_linked_recording(open_page, plant):
     first, second = store(plant, "Pump", signal(1), signal(2))
     at = open_page("machines", section="Recordings", reading=first.recording_id)
-    assert any("Delete 1 recording?" in one.value for one in at.markdown)
+    assert any("Delete 1 recording? An admin can restore it from the bin." in one.value for one in at.markdown)
     press(at, "Yes, delete")
     assert list(plant.recordings.history(first.point.id)["recording_id"]) == [second.recording_id]
     assert "Yes, delete" not in {button.label for button in at.button}
