@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from fdcore.diagnosis.verdict import BEARING_FAULTS, Fault, Status
+from fdcore.diagnosis.verdict import BEARING_FAULTS, Fault, Indicators, Status
 from fdcore.health.events import Closure, PointFacts
 from fdcore.health.signs import Sign
 
@@ -88,12 +88,12 @@ class Alarms:
 
         return max(filter(fits, self.open), key=lambda one: (one.point == point, one.fault is fault), default=None)
 
-    def age(self, point: int, signs: Sequence[Sign], time_s: float, *, compared: bool) -> None:
-        """Count a reading of `point` towards clearing its alarms. Without a baseline it cannot clear a trend's."""
+    def age(self, point: int, signs: Sequence[Sign], found: Indicators, time_s: float, *, compared: bool) -> None:
+        """Count a reading of `point` towards clearing those of its alarms that it could have shown."""
         for alarm in [one for one in self.open if one.point == point]:
             if alarm.last_seen_s == time_s or any(same_kind(sign.fault, alarm.fault) for sign in signs):
                 alarm.quiet = 0
-            elif compared or alarm.cause != "trend":
+            elif _could_show(alarm, found, compared=compared):
                 alarm.quiet += 1
                 if alarm.quiet >= CLEARING_READINGS:
                     self.end(alarm, time_s, Ending.CLEARED)
@@ -107,6 +107,15 @@ class Alarms:
         alarm.closed_s, alarm.ending = time_s, ending
         self.open.remove(alarm)
         self.ended.append(alarm)
+
+
+def _could_show(alarm: Alarm, found: Indicators, *, compared: bool) -> bool:
+    if alarm.cause == "level":
+        return found.velocity_mm_s is not None
+    if alarm.cause == "rules":
+        # Only the parts of a bearing have a depth, which is None when they were not looked at.
+        return getattr(found, f"{alarm.fault}_depth", 0) is not None
+    return compared or alarm.cause != "trend"
 
 
 def _sharpness(fault: Fault) -> int:

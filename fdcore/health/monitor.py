@@ -124,7 +124,7 @@ def _observe(
     }
 
     for one, values, baseline, signs, lasting in judged:
-        history.alarms.age(one.point, signs, time_s, compared=baseline.ready)
+        history.alarms.age(one.point, signs, one.indicators, time_s, compared=baseline.ready)
         findings = [_finding(sign, facts[one.point].limits) for sign in lasting if sign.ratio]
         findings = findings or [_remark(signs, baseline)]
         findings += _elsewhere(one, [joined[one.key, sign.fault] for sign in lasting], facts)

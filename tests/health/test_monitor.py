@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import msgspec
 import numpy as np
 import pytest
@@ -129,6 +131,15 @@ def test_all_points_silent_is_stopped_and_one_is_a_sensor_fault():
 
 def test_a_stop_clears_no_alarm():
     assert outline(follow(series([*STEADY, 5, 0.01, 0.01, 0.01, 0.01]))[1]) == [(0, "unknown", "alert", 6, None)]
+
+
+@pytest.mark.parametrize(
+    ("problem", "unmeasured"), [({"velocity": 9}, "velocity_mm_s"), ({"fault": "outer_race"}, "outer_race_depth")]
+)
+def test_only_readings_that_could_show_a_problem_clear_its_alarm(problem, unmeasured):
+    blind = [replace(one, indicators=replace(one.indicators, **{unmeasured: None})) for one in series(STEADY, 1)]
+    (alarm,) = follow([reading(0, **problem), *blind, *series(STEADY, 7)])[1]
+    assert alarm.closed_s == 9 * DAY_S
 
 
 def test_a_repair_closes_the_alarm_and_starts_a_new_baseline():
