@@ -27,10 +27,9 @@ def suggest(contract: Contract, examples: Sequence[Example], count: int) -> list
 
     That favours the centre of a large group unlike anything labelled so far. The newest examples should come first.
     """
+    known, waiting = [one for one in examples if one.label], [one for one in examples if not one.label]
     kept, sounds = [], []
-    for one in [one for one in examples if one.label][:_MOST_EXAMPLES] + [one for one in examples if not one.label][
-        :_MOST_EXAMPLES
-    ]:
+    for one in known[:_MOST_EXAMPLES] + waiting[:_MOST_EXAMPLES]:
         with suppress(NotEnoughData):
             sounds.append(signature(contract.conform(one.signals()), contract.window))
             kept.append(one)
