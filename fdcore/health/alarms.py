@@ -113,8 +113,9 @@ def _could_show(alarm: Alarm, found: Indicators, *, compared: bool) -> bool:
     if alarm.cause == "level":
         return found.velocity_mm_s is not None
     if alarm.cause == "rules":
-        # Only the parts of a bearing have a depth, which is None when they were not looked at.
-        return getattr(found, f"{alarm.fault}_depth", 0) is not None
+        # Only the parts of a bearing have a depth, which is None when they were not looked at. Other impacts need the
+        # speed, and all need a rate high enough to give an envelope level.
+        return None not in (getattr(found, f"{alarm.fault}_depth", found.shaft_hz), found.envelope_rms)
     return compared or alarm.cause != "trend"
 
 

@@ -29,6 +29,7 @@ def reading(day, level=1.0, *, point=0, line=None, velocity=1.0, fault="healthy"
         outer_race_level=line or level,
         outer_race_depth=0.5 if fault == "outer_race" else 0.2 if line else 0,
         turning=turning,
+        shaft_hz=25,
     )
     zone = RIGID.zone(velocity)
     status = Status.DANGER if zone == "D" else Status.ALERT if zone == "C" or fault != "healthy" else Status.OK
@@ -134,7 +135,13 @@ def test_a_stop_clears_no_alarm():
 
 
 @pytest.mark.parametrize(
-    ("problem", "unmeasured"), [({"velocity": 9}, "velocity_mm_s"), ({"fault": "outer_race"}, "outer_race_depth")]
+    ("problem", "unmeasured"),
+    [
+        ({"velocity": 9}, "velocity_mm_s"),
+        ({"fault": "outer_race"}, "outer_race_depth"),
+        ({"fault": "outer_race"}, "envelope_rms"),
+        ({"fault": "gear"}, "shaft_hz"),
+    ],
 )
 def test_only_readings_that_could_show_a_problem_clear_its_alarm(problem, unmeasured):
     blind = [replace(one, indicators=replace(one.indicators, **{unmeasured: None})) for one in series(STEADY, 1)]
