@@ -106,6 +106,8 @@ def _note(tx: Transaction, everyone: Sequence[Receiver], found: Sequence[StoredA
         for alarm in found:
             near = (*known[receiver.key, alarm.machine_id], *known[receiver.key, alarm.machine])
             told = [old for old in near if old.is_about(alarm)]
+            # A notice that still waits is dropped if its alarm has fallen, so the lower level needs its own.
+            told = [old for old in told if old.queued_s is None or old.level.rank <= alarm.level.rank]
             if alarm.level.rank >= receiver.level.rank and all(old.level.rank < alarm.level.rank for old in told):
                 place = alarm.machine_id, alarm.machine, alarm.point, alarm.heard
                 problem = alarm.fault, alarm.raised_s, alarm.last_seen_s

@@ -88,6 +88,14 @@ def test_an_alarm_that_is_made_anew_is_not_told_again_but_a_relapse_is(plant, ho
     assert told(hook) == [[("pump", "alert", "new")]] * 2
 
 
+def test_an_alarm_that_falls_before_it_is_sent_is_told_at_its_new_level(plant, hook, send):
+    *_, worse, worst = route(plant, [1, 1, 1, 1, 4.5, 4.6, 9, 9.1], LATELY - 4)
+    assert plant.alarms.open()[0].level == "danger"
+    plant.recordings.delete([worse.recording_id, worst.recording_id])
+    send()
+    assert told(hook) == [[("pump", "alert", "new")]]
+
+
 def test_the_past_and_the_demo_plant_are_not_sent(plant, send):
     spall(plant, "known")
     with plant._store.write() as tx:

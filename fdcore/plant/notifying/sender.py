@@ -103,7 +103,7 @@ def _ripe(tx: Transaction, now_s: float) -> dict[str, list[Notice]]:
 
 
 def _pack(tx: Transaction, receiver: str, notices: list[Notice], now_s: float) -> None:
-    """An alarm that has ended or fallen while it waited is left out, and one that rose is told once."""
+    """An alarm that ended while it waited is left out, and one that rose or fell is told once, as it is now."""
     news, told = [], []
     for alarm in outbox.live_alarms(tx, {one.machine_id for one in notices}):
         own = [one for one in notices if one.machine_id == alarm.machine_id and one.is_about(alarm)]
