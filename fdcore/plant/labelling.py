@@ -9,6 +9,7 @@ import pandas as pd
 
 from fdcore.diagnosis.verdict import Fault
 from fdcore.errors import BadSetting
+from fdcore.learning.examples import label_name
 from fdcore.plant.facts import clean_text
 from fdcore.plant.labels import label_fields
 from fdcore.plant.monitoring.histories import catch_up
@@ -84,6 +85,7 @@ class Labels:
             for old in recordings.require(tx, edits):
                 edit = edits[old.id]
                 label = clean_text(edit.get("label", old.label))
+                label = label and label_name(label)
                 severity = clean_text(edit.get("severity", None if old.label and not label else old.severity))
                 if (label, severity) != (old.label, old.severity):
                     relabelled[label, severity].append(old)

@@ -1,6 +1,7 @@
 import pytest
 
 from fdcore.errors import BadSetting, NotFound
+from fdcore.learning.examples import label_words
 from fdcore.plant import NOT_SET, Result, Selection
 from tests.plant.factories import samples, store
 from tests.plant.labelled import fill
@@ -33,6 +34,13 @@ def test_bulk_edits_apply_together_or_not_at_all_and_keep_who_labelled(plant):
     plant.labels.edit({first: {"label": ""}})
     cleared = plant.recordings.get(first).recording
     assert (cleared.label, cleared.severity, cleared.labelled_at) == (None, None, None)
+
+
+def test_a_label_typed_as_it_is_shown_is_no_change(plant):
+    recording_id = store(plant, samples()).recording_id
+    plant.labels.edit({recording_id: {"label": "outer_race"}}, by="Ana")
+    assert plant.labels.edit({recording_id: {"label": label_words("outer_race")}}, by="Bo") == 0
+    assert plant.recordings.get(recording_id).recording.labelled_by == "Ana"
 
 
 def test_only_a_verdict_that_names_a_cause_can_be_confirmed(plant):
