@@ -4,6 +4,7 @@ from fdcore.cli import output
 from fdcore.learning.card import Card, Transfer
 from fdcore.learning.scores import Score
 from fdcore.plant import StoredModel, type_words
+from fdcore.plant.counting import count
 
 _INDENT = " " * 12
 
@@ -40,14 +41,15 @@ def training(card: Card) -> str:
 
 
 def transfer(card: Card, done: Transfer) -> str:
-    lines = [output.paragraph("Transfer", f"To {done.condition} by {done.used}, from {sum(done.counts)} sample(s).")]
+    samples = count(sum(done.counts), "sample")
+    lines = [output.paragraph("Transfer", f"To {done.condition} by {done.used}, from {samples}.")]
     if done.before and done.after:
         lines.append(output.paragraph("Before", f"{done.before.balanced_accuracy:.0%} right."))
         lines.append(output.paragraph("After", f"{done.after}."))
     if len(done.candidates) > 1:
         lines.append(output.paragraph("Tried", ", ".join(f"{how} {got:.0%}" for how, got in done.candidates.items())))
     recalls = zip(done.counts, _recalls(done.after, card), strict=True)
-    shown = [recall if count else "unverified" for count, recall in recalls]
+    shown = [recall if seen else "unverified" for seen, recall in recalls]
     rows = zip(card.classes, done.counts, _recalls(done.before, card), shown, strict=True)
     lines.append(output.table([("Class", "Samples", "Before", "After"), *rows], _INDENT))
     old = (

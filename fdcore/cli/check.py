@@ -6,6 +6,7 @@ from fdcore.cli import output
 from fdcore.errors import NotFound
 from fdcore.plant import Plant, find_home
 from fdcore.plant.checking import Checkup
+from fdcore.plant.counting import count
 from fdcore.plant.home import database_exists
 
 
@@ -15,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     found = existing_plant(args.home).safekeeping.check(progress=output.show_progress)
-    cleared = f" Cleared {found.cleared:,} leftover file(s)." * bool(found.cleared)
+    cleared = f" Cleared {count(found.cleared, 'leftover file')}." * bool(found.cleared)
     print(f"Checked {found.words}{'.' if found.problems else ': all is whole.'}{cleared}")
     return tell_problems(found, "Restore a backup, or delete those recordings and import their files again.")
 
@@ -33,5 +34,5 @@ def tell_problems(found: Checkup, advice: str) -> int:
     for problem in found.problems:
         output.tell(problem)
     if found.problems:
-        output.tell(f"fdcore: {len(found.problems):,} problem(s). {advice}")
+        output.tell(f"fdcore: {count(len(found.problems), 'problem')}. {advice}")
     return int(bool(found.problems))

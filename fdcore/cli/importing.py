@@ -10,6 +10,7 @@ from pathlib import Path
 from fdcore.cli import add_scheduler, options, output
 from fdcore.errors import BadSetting, FdError
 from fdcore.plant import Outcome, Pattern, Plant, Result, Settings, answer_words, sources
+from fdcore.plant.counting import count
 from fdcore.plant.workers import computing_on
 from fdcore.readers import read_manifest
 from fdcore.readers.formats import load
@@ -124,6 +125,6 @@ def _machine_list(args: argparse.Namespace) -> int:
     new = sum(change.is_new for change in plan.changes)
     print(
         f"Machines and points: {new} new, {len(plan.changes) - new} changed, {plan.unchanged} unchanged. "
-        f"{len(plan.problems)} row(s) refused.{' Nothing was stored.' * args.dry_run} Workspace: {plant.home}"
+        f"{count(len(plan.problems), 'row')} refused.{' Nothing was stored.' * args.dry_run} Workspace: {plant.home}"
     )
     return int(bool(plan.problems))

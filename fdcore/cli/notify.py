@@ -7,6 +7,7 @@ import sys
 from fdcore.cli import add_home, output
 from fdcore.errors import BadSetting
 from fdcore.plant import Email, MessageState, Plant, Webhook
+from fdcore.plant.counting import count
 from fdcore.plant.notifying.destinations import PORTS, split_addresses
 from fdcore.plant.notifying.notifications import LEVELS
 
@@ -47,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
         plant.notifications.test(args.name)
         print(f"{args.name} accepted the test message.")
     elif args.action == "retry":
-        print(f"{plant.notifications.retry(args.name)} message(s) will be tried again.")
+        print(f"{count(plant.notifications.retry(args.name), 'message')} will be tried again.")
     elif args.action == "remove":
         plant.notifications.remove(args.name)
         print(f"Removed {args.name}.")

@@ -9,6 +9,7 @@ from fdcore.cli import options, output
 from fdcore.cli.importing import stated, tally, tell_outcomes
 from fdcore.errors import BadSetting, StoreError
 from fdcore.plant import Plant, Result
+from fdcore.plant.counting import count
 from fdcore.plant.importing.watching import SETTLE_S
 
 _POLLS_S = (0.1, 5.0)
@@ -53,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
         sys.stdout.flush()
         if is_last or (args.once and not watcher.waiting):
             if watcher.waiting:
-                output.tell(f"{watcher.waiting} file(s) are not complete yet, and are left for the next run.")
+                output.tell(f"Not complete yet, and left for the next run: {count(watcher.waiting, 'file')}.")
             return int(refused)
         deadline = deadline or time.monotonic() + args.settle
         time.sleep(min(max(args.settle / 4, _POLLS_S[0]), _POLLS_S[1]))

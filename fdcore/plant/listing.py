@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
 from fdcore.errors import FdError, UnreadableFile
+from fdcore.plant.counting import count
 from fdcore.readers import EXTENSIONS, ManifestRow, read_manifest_bytes
 from fdcore.readers.archives import Archive, Member, is_archive, is_clutter
 from fdcore.readers.formats import load
@@ -62,7 +63,7 @@ class Listing:
     @property
     def notes(self) -> list[str]:
         return self._remarks + [
-            f"Skipped {len(names):,} {kind}: {', '.join(names[:5])}{', ...' * (len(names) > 5)}"
+            f"Skipped {count(len(names), kind)}: {', '.join(names[:5])}{', ...' * (len(names) > 5)}"
             for kind, names in self._skipped.items()
         ]
 
@@ -99,11 +100,11 @@ class Listing:
     def keeps(self, name: str, *, is_folder: bool = False) -> bool:
         """Whether a name from inside a folder or a zip is worth reading. If not, the `notes` will say so."""
         if is_clutter(name):
-            self._skipped["hidden or system file(s)"].append(name)
+            self._skipped["hidden or system file"].append(name)
         elif is_folder or is_recording(name) or is_archive(name) or is_manifest(name):
             return True
         else:
-            self._skipped["file(s) of other kinds"].append(name)
+            self._skipped["unsupported file"].append(name)
         return False
 
     def add_files(self, files: list[Entry]) -> None:

@@ -12,6 +12,7 @@ from fdcore.diagnosis import assess
 from fdcore.diagnosis.evidence import Evidence
 from fdcore.diagnosis.setup import Setup
 from fdcore.errors import BadSetting
+from fdcore.plant.counting import count
 from fdcore.plant.facts import clean_text
 from fdcore.plant.labels import label_fields, who
 from fdcore.plant.monitoring.histories import catch_up
@@ -119,10 +120,10 @@ class Recordings:
                 return 0
             machines = assets.machines_by_id(tx, {point.machine_id for point in points})
             places = sorted(f"{machines[point.machine_id].name}, {point.name}" for point in points)
-            title = f"Recordings of {places[0]}" + f" and {len(places) - 1} more point(s)" * (len(places) > 1)
-            count = bin.take(tx, title, who(by), recording_ids=recording_ids).recordings
+            title = f"Recordings of {places[0]}" + f" and {count(len(places) - 1, 'more point')}" * (len(places) > 1)
+            deleted = bin.take(tx, title, who(by), recording_ids=recording_ids).recordings
         catch_up(self._store)
-        return count
+        return deleted
 
 
 def _checked(corrections: Corrections) -> dict[str, Any]:

@@ -39,7 +39,7 @@ def test_incomplete_and_contradictory_acquisitions_are_left_out(plant):
     plant.labels.edit({ids[2]: {"label": "rub"}, ids[4]: {"label": None}})
     review = plant.training.review(TrainRequest("a", together=True))
     assert counts(review) == {"healthy": 1, HISS: 3}
-    assert "lack one recording" in review.warnings[0] and "different labels" in review.warnings[1]
+    assert "lack of one recording" in review.warnings[0] and "different labels" in review.warnings[1]
 
 
 def test_a_lost_waveform_costs_only_its_recording(plant):

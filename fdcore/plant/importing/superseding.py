@@ -9,6 +9,7 @@ from pathlib import PurePath
 import numpy as np
 
 from fdcore.errors import StoreError
+from fdcore.plant.counting import count
 from fdcore.plant.monitoring.histories import catch_up
 from fdcore.store import import_log, recordings
 from fdcore.store.import_log import SeenFile
@@ -38,7 +39,7 @@ def _settle(store: Store, key: str, earlier: list[SeenFile], latest: SeenFile) -
             present = {found.id: found for found in recordings.get(tx, [one.id, heir.id])}
             if len(present) == 2 and present[one.id].labelled_at and not present[heir.id].labelled_at:
                 recordings.update(tx, [heir], {name: getattr(present[one.id], name) for name in _LABEL_FIELDS})
-        count, files = recordings.delete(tx, [one.id for one, _ in pairs])
+        replaced, files = recordings.delete(tx, [one.id for one, _ in pairs])
         unsettled = not latest.whole and len(pairs) < len(old)
         if not unsettled:
             import_log.forget_files(tx, key, [file.id for file in earlier])
@@ -49,7 +50,9 @@ def _settle(store: Store, key: str, earlier: list[SeenFile], latest: SeenFile) -
             f"{PurePath(old[0].file).name} changed after its import and is now refused. What was stored of it before "
             "still stands: if that was only a part, delete it on its machine's page."
         )
-    return f"{old[0].file} changed after its import. It replaces {count} earlier recording(s)." if count else None
+    if not replaced:
+        return None
+    return f"{old[0].file} changed after its import. It replaces {count(replaced, 'earlier recording')}."
 
 
 def _replaces(store: Store, new: Recording, old: Recording) -> bool:

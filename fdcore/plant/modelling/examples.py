@@ -7,6 +7,7 @@ from datetime import UTC
 
 from fdcore.errors import NotEnoughData, StoreError
 from fdcore.learning.examples import Example, Label, Source
+from fdcore.plant.counting import count
 from fdcore.plant.modelling.acquisitions import acquisition_key, in_order
 from fdcore.plant.modelling.opinion import worst_of
 from fdcore.plant.readings import Reading, load_readings, load_signal
@@ -114,7 +115,7 @@ def gather(
             gathered.examples.append(example_of(store, group, next(iter(labels), None)))
             gathered.groups.append(group)
     if contradictory:
-        gathered.warnings.append(f"{contradictory} acquisition(s) left out: their recordings have different labels.")
+        gathered.warnings.append(f"{count(contradictory, 'acquisition')} left out for having different labels.")
     return gathered
 
 
@@ -138,7 +139,9 @@ def _complete(readings: Sequence[Reading], points: Sequence[str], warnings: list
             )
         points = max(layouts, key=lambda layout: (layouts[layout], len(layout), layout))
     if short := sum(in_order(one, points) is None for one in labelled):
-        warnings.append(f"{short} acquisition(s) left out: they lack one recording each of {', '.join(points)}.")
+        warnings.append(
+            f"{count(short, 'acquisition')} left out for lack of one recording each of {', '.join(points)}."
+        )
     return [group for one in found if (group := in_order(one, points))]
 
 

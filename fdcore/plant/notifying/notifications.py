@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from fdcore.diagnosis.verdict import Status
 from fdcore.errors import BadSetting, FdError, NotFound
+from fdcore.plant.counting import count
 from fdcore.plant.facts import clean_name, clean_text
 from fdcore.plant.labels import who
 from fdcore.plant.notifying.destinations import describe
@@ -41,8 +42,8 @@ class ReceiverState:
         if self.unusable or not (failed := self.undelivered):
             return self.unusable or (self.messages[0].error if self.messages else None)
         going_on = any(one.state is MessageState.WAITING for one in failed)
-        count = f"{len(failed)} message{'s' * (len(failed) > 1)}"
-        return f"{count} not delivered; {'still trying' if going_on else 'given up'}. {failed[0].error}"
+        unsent = count(len(failed), "message")
+        return f"{unsent} not delivered; {'still trying' if going_on else 'given up'}. {failed[0].error}"
 
 
 class Notifications:
