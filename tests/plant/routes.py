@@ -17,7 +17,7 @@ def judged_by_level(signal, setup):
     level = float(signal.values[0] * signal.scale)
     if level == GARBLED:
         return Verdict(Status.UNKNOWN, Fault.UNKNOWN, None, "Garbled.", "Again.", None, Indicators(), ())
-    found = Indicators(rms=level, band_accel_rms=level, outer_race_depth=0.5 * (level == SPALLED))
+    found = Indicators(rms=level, band_accel_rms=level, envelope_rms=1.0, outer_race_depth=0.5 * (level == SPALLED))
     if level == SPALLED:
         return Verdict(Status.ALERT, Fault.OUTER_RACE, 40, "Spalled.", "Replace it.", None, found, ())
     return Verdict(Status.OK, Fault.HEALTHY, 95, "Fine.", "Nothing.", None, found, ())
