@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from fdcore.errors import BadModel, BadSetting, StoreError
-from fdcore.learning.model_file import SUFFIX
 from fdcore.plant.checking import Checkup
 from fdcore.plant.export import COLUMNS, csv_cell, write_csv
 from fdcore.plant.facts import MACHINE_FACTS, file_stem
+from fdcore.plant.modelling.models import export_name
 from fdcore.plant.progress import Progress
 from fdcore.store import assets, ledgers, models, recordings
 from fdcore.store.disk import scratch
@@ -98,7 +98,7 @@ def _write_models(store: Store, folder: Path, found: Checkup) -> None:
         listed = models.listing(tx)
     folder.mkdir()
     for model in listed:
-        path = folder / f"{file_stem(model.name)}@{model.version}{SUFFIX}"
+        path = folder / export_name(model)
         try:
             data = store.model_files.read(model.file)
         except BadModel as error:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fdcore.diagnosis.setup import Setup
+from fdcore.diagnosis.iso import Limits
+from fdcore.diagnosis.setup import Sensor, Setup
 from fdcore.diagnosis.verdict import Check, Finding, Status, Verdict
 from fdcore.health.standing import Phase, Standing, with_history
 from fdcore.plant.facts import setup_for
@@ -47,6 +48,11 @@ class Reading:
         if self.recording.taken_at is None:
             return with_history(verdict, Standing(self.recording.id, Phase.UNUSABLE, (_UNDATED,)))
         return with_history(verdict, self.standing) if self.standing else verdict
+
+    @property
+    def velocity_limits(self) -> Limits | None:
+        """The zones to draw. They never apply to a probe on the shaft."""
+        return None if self.point.sensor is Sensor.SHAFT else self.setup.limits
 
     @property
     def setup(self) -> Setup:

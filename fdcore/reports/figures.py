@@ -8,8 +8,6 @@ from fdcore.charts.spectrum import families_to_show, spectrum_figure
 from fdcore.charts.style import LOOKS
 from fdcore.charts.trend import MEASURES, trend_figure
 from fdcore.diagnosis.evidence import Evidence
-from fdcore.diagnosis.iso import Limits
-from fdcore.diagnosis.setup import Sensor
 from fdcore.diagnosis.verdict import BEARING_FAULTS, Fault, Status
 from fdcore.health.baselines import LINES
 from fdcore.plant import Plant, PlantSettings, PointHealth, Reading, Trend, Units
@@ -25,10 +23,6 @@ class Chart:
     title: str
     note: str
     svg: Markup
-
-
-def velocity_limits(reading: Reading) -> Limits | None:
-    return None if reading.point.sensor is Sensor.SHAFT else reading.setup.limits
 
 
 def trend_charts(plant: Plant, health: PointHealth, reading: Reading, settings: PlantSettings) -> list[Chart]:
@@ -53,7 +47,7 @@ def trend_charts(plant: Plant, health: PointHealth, reading: Reading, settings: 
         figure = trend_figure(
             history,
             name,
-            limits=velocity_limits(reading),
+            limits=reading.velocity_limits,
             trend=trend,
             repairs=repairs,
             units=settings.units,

@@ -8,7 +8,7 @@ from fdcore.errors import StoreError
 from fdcore.plant import MachineHealth, Plant, PlantSettings, PointHealth, Reading, Units, answer_words
 from fdcore.plant.units import conversion, restated
 from fdcore.reports.document import Document, file_name
-from fdcore.reports.figures import Chart, spectrum_charts, trend_charts, velocity_limits
+from fdcore.reports.figures import Chart, spectrum_charts, trend_charts
 from fdcore.reports.rendering import RECENT_ALARMS, render
 from fdcore.reports.tasks import tasks_of
 from fdcore.reports.words import figure, joined
@@ -38,7 +38,7 @@ def machine_report(plant: Plant, machine_id: int) -> Document:
         no_spectra = str(error)
     graded = defaultdict(list)
     for reading in readings.values():
-        if limits := velocity_limits(reading):
+        if limits := reading.velocity_limits:
             graded[limits].append(reading.point.name)
     data = render(
         "machine.html",
@@ -70,7 +70,7 @@ def _point(
     velocity = "–"
     if health.state and (velocity_mm_s := health.state.velocity_mm_s) is not None:
         factor, unit = conversion("mm/s", settings.units)
-        limits = velocity_limits(reading) if health.state.iso_zone else None
+        limits = reading.velocity_limits if health.state.iso_zone else None
         velocity = joined(f"{figure(velocity_mm_s * factor)} {unit}", limits and f"zone {limits.zone(velocity_mm_s)}")
     model = answer_words(reading.answer) if reading.answer else ""
     heard = [alarm for alarm in row.alarms if health.point.id in alarm.heard and alarm.fault is health.fault]

@@ -9,7 +9,6 @@ import streamlit as st
 
 from fdcore.charts.style import LOOKS
 from fdcore.charts.trend import MEASURES, trend_figure
-from fdcore.diagnosis.setup import Sensor
 from fdcore.diagnosis.verdict import BEARING_FAULTS, Fault, Status
 from fdcore.health.baselines import LEAST_READINGS
 from fdcore.health.standing import Phase
@@ -78,7 +77,7 @@ def _figure(history: pd.DataFrame, column: str, reading: Reading, trends: Mappin
     return trend_figure(
         history,
         column,
-        limits=None if reading.point.sensor is Sensor.SHAFT else reading.setup.limits,
+        limits=reading.velocity_limits,
         trend=trend,
         logarithmic=growth > LOG_SCALE_FROM,
         repairs=[(preferences().local(one.done_at), one.note) for one in repairs],

@@ -21,6 +21,10 @@ def clean_model_name(name: str) -> str:
     return name
 
 
+def export_name(model: StoredModel) -> str:
+    return f"{file_stem(model.name)}@{model.version}{model_file.SUFFIX}"
+
+
 class Models:
     """A `ref` is `NAME` for the latest version of a model, or `NAME@2` for its second.
 
@@ -55,7 +59,7 @@ class Models:
     def export(self, ref: str) -> tuple[str, bytes]:
         """A safe file name, and the contents of the `.fdmodel` file."""
         model = self.get(ref)
-        return f"{file_stem(model.name)}@{model.version}{model_file.SUFFIX}", self._store.model_files.read(model.file)
+        return export_name(model), self._store.model_files.read(model.file)
 
     def add(self, data: bytes, *, name: str | None = None, file_name: str = "", by: str | None = None) -> StoredModel:
         """Import an exported model as the next version of `name`, which defaults to the name in `file_name`.
